@@ -1,0 +1,1 @@
+"""Fit, judge and apply the model that puts pages in clusters."""

@@ -1,0 +1,51 @@
+"""Pages as the learner sees them."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+
+from nonword_spark.text.counts import TermCounts
+
+OTHER = "other"
+PAGE_COLUMNS = ["content_hash", "host", "label", "words", "word_counts", "nonwords", "nonword_counts"]
+
+
+@dataclass(frozen=True)
+class Pages:
+    """The terms of some pages, with one entry for each page in every other field."""
+
+    words: TermCounts
+    nonwords: TermCounts
+    hashes: np.ndarray
+    hosts: pa.StringArray
+    labels: pa.StringArray
+    """Null where the page has no label."""
+    copies: np.ndarray
+    """The number of distinct pages in the corpus that are nearly this one, itself included."""
+
+    @classmethod
+    def from_batch(cls, documents: pa.RecordBatch) -> Self:
+        counted = "copies" in documents.schema.names
+        return cls(
+            words=TermCounts.from_columns(documents["words"], documents["word_counts"]),
+            nonwords=TermCounts.from_columns(documents["nonwords"], documents["nonword_counts"]),
+            hashes=documents["content_hash"].to_numpy(),
+            hosts=documents["host"],
+            labels=documents["label"],
+            copies=documents["copies"].to_numpy() if counted else np.ones(len(documents), np.int64),
+        )
+
+    def __len__(self) -> int:
+        return len(self.hashes)
+
+    def take(self, rows: np.ndarray) -> Self:
+        return type(self)(
+            self.words.take(rows),
+            self.nonwords.take(rows),
+            self.hashes[rows],
+            self.hosts.take(rows),
+            self.labels.take(rows),
+            self.copies[rows],
+        )

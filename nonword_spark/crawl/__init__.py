@@ -1,0 +1,1 @@
+"""Find, split and read archives."""

@@ -1,0 +1,1 @@
+"""Learn, print and match the patterns of non-words."""

@@ -1,0 +1,1 @@
+"""What is written to disk: tables, runs, models and stores of versions."""

@@ -1,0 +1,1 @@
+"""From HTML to text, and from text to words and non-words."""

@@ -1,0 +1,1 @@
+"""Name clusters, rank pages, and group search results by meaning."""
