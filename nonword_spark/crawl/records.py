@@ -3,6 +3,11 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+# Every other reason for a `Skip` counts as lost input.
+HARMLESS_REASONS = frozenset({"empty"})
+# The `Ignored` reason of the records of a WAT file, which describe pages but hold none.
+WAT_REASON = "wat_metadata"
+
 
 @dataclass(frozen=True, slots=True)
 class Page:
@@ -29,6 +34,12 @@ class Skip:
     url: str | None
     reason: str
     detail: str = ""
+    lost_bytes: int = 0
+    """Stored bytes of a lost file or damaged stretch, whose pages cannot be counted. 0 for a single page."""
+
+    @property
+    def is_loss(self) -> bool:
+        return self.reason not in HARMLESS_REASONS
 
 
 @dataclass(frozen=True, slots=True)
