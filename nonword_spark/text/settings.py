@@ -1,0 +1,27 @@
+"""Settings for taking text from pages and terms from text."""
+
+from typing import Annotated
+
+from pydantic import Field, StringConstraints
+
+from nonword_spark.section import Section
+
+
+class TextSettings(Section):
+    languages: tuple[Annotated[str, StringConstraints(pattern="^[a-z]{2,3}$")], ...] = ()
+    """Keep only pages in these languages, as ISO 639-1 codes such as "en". Empty keeps every page."""
+
+    keep_comments: bool = False
+    """Read the text of HTML comments as if it were visible."""
+
+    min_words: int = Field(0, ge=0)
+    """Leave out pages with fewer tokens than this, stop words and non-words included."""
+
+    join_numbers: bool = True
+    """Count a number with its unit or prefix (`16 GB`, `CS 537`) as one more non-word."""
+
+    max_token_length: int = Field(64, ge=8, le=1000)
+    """A token of more characters than this is no term, though the words inside it are."""
+
+    max_nesting: int = Field(5000, ge=100)
+    """Skip a page that leaves more tags than this open at once, since parsing it takes quadratic time."""

@@ -1,0 +1,71 @@
+"""The tokens of texts in order, for finding phrases."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from nonword_spark.text.rules import BREAK, INNER, NONWORD, OVERLAP, STOP_WORD, WORD
+from nonword_spark.text.scanning import scan
+from nonword_spark.text.settings import TextSettings
+
+
+@dataclass(frozen=True)
+class TokenSequences:
+    """The tokens of all the texts end to end: those of text `i` are `offsets[i]:offsets[i + 1]`.
+
+    A number and its unit are two tokens here, and `well-known` is one.
+    """
+
+    offsets: np.ndarray
+    terms: list[str]
+    """The distinct stems, stop words and non-words, sorted."""
+    term_ids: np.ndarray
+    spellings: list[str]
+    """The distinct spellings, sorted."""
+    spelling_ids: np.ndarray
+    is_stop: np.ndarray
+    is_nonword: np.ndarray
+    break_before: np.ndarray
+    """Whether punctuation, a line end or the start of a text comes before the token."""
+    overlaps: np.ndarray
+    """Whether the token is a pair of characters whose first ends the token before, as in Chinese."""
+
+    def phrase(self, start: int, stop: int) -> str:
+        """The tokens from `start` up to `stop`, as they were written."""
+        first, *rest = (self.spellings[number] for number in self.spelling_ids[start:stop].tolist())
+        overlaps = self.overlaps[start + 1 : stop].tolist()
+        return first + "".join(
+            spelling[1:] if overlap else f" {spelling}"
+            for spelling, overlap in zip(rest, overlaps, strict=True)
+        )
+
+
+def token_sequences(texts: Sequence[str], languages: Sequence[str], settings: TextSettings) -> TokenSequences:
+    scanned = scan(texts, languages, settings.max_token_length)
+    places = np.flatnonzero((scanned.kinds & (WORD | STOP_WORD | NONWORD) > 0) & (scanned.kinds & INNER == 0))
+    kinds = scanned.kinds[places]
+    offsets = np.searchsorted(places, scanned.starts)
+    break_before = np.diff(np.cumsum(scanned.kinds == BREAK)[places], prepend=0) > 0
+    break_before[offsets[offsets < len(places)]] = True
+    terms, term_ids = _sorted_names(scanned.terms[places], scanned.term_names)
+    spellings, spelling_ids = _sorted_names(scanned.tokens[places], scanned.spellings)
+    return TokenSequences(
+        offsets=offsets,
+        terms=terms,
+        term_ids=term_ids,
+        spellings=spellings,
+        spelling_ids=spelling_ids,
+        is_stop=kinds & STOP_WORD > 0,
+        is_nonword=kinds & NONWORD > 0,
+        break_before=break_before,
+        overlaps=kinds & OVERLAP > 0,
+    )
+
+
+def _sorted_names(numbers: np.ndarray, names: list[str]) -> tuple[list[str], np.ndarray]:
+    """The names in use, sorted so that no earlier text has a say in their order, and each number's place there."""
+    distinct, inverse = np.unique(numbers, return_inverse=True)
+    used = [names[number] for number in distinct.tolist()]
+    places = {name: place for place, name in enumerate(sorted(set(used)))}
+    return list(places), np.array([places[name] for name in used], np.int32)[inverse]
