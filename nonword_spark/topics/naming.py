@@ -1,0 +1,93 @@
+"""Name the clusters of a run, and list their subtopics."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import count, islice
+
+import numpy as np
+
+from nonword_spark.text.settings import TextSettings
+from nonword_spark.topics.grouping import content_order
+from nonword_spark.topics.labels import Labeller
+from nonword_spark.topics.lingo import lingo
+from nonword_spark.topics.passages import Passage, Passages, prepare
+from nonword_spark.topics.phrases import Phrases, find_phrases
+from nonword_spark.topics.settings import TopicSettings
+from nonword_spark.topics.similarity import group_by_similarity, term_worth
+
+CANDIDATE_NAMES = 10
+UNNAMED = "Unnamed"
+
+_PARTS = re.compile(r"\n| [-–—|·»:]{1,2} ")
+
+
+@dataclass(frozen=True)
+class Description:
+    names: list[tuple[str, float]]
+    """Candidates with their scores, the best first."""
+    subtopics: list[str]
+
+
+def describe_cluster(
+    titles: Sequence[str],
+    texts: Sequence[str],
+    languages: Sequence[str],
+    term_weights: Mapping[str, float],
+    settings: TopicSettings,
+    text_settings: TextSettings,
+) -> Description:
+    """Describe a cluster from some of its pages and the weights of the terms that set it apart."""
+    pages = sorted(map(Passage, titles, texts, languages), key=content_order)
+    if len(pages) < 2:
+        return Description([], [])
+    passages = prepare(list(_without_repeats(pages)), "", text_settings)
+    phrases = find_phrases(passages, settings.max_phrase_words)
+    labeller = Labeller(phrases, settings.phrases_per_name)
+    names = list(islice(labeller.names(_concept(passages, term_weights), np.ones(len(pages), bool)), CANDIDATE_NAMES))
+    return Description(names, _subtopics(phrases, settings))
+
+
+def choose_names(descriptions: Mapping[str, Description], taken: Collection[str]) -> dict[str, str]:
+    """A distinct name for each cluster. Of two that want the same, the one that it fits better gets it."""
+    used = {name.casefold() for name in taken}
+    bids = [(-score, cluster, name) for cluster, each in descriptions.items() for name, score in each.names]
+    chosen: dict[str, str] = {}
+    for _, cluster, name in sorted(bids):
+        if cluster not in chosen and name.casefold() not in used:
+            chosen[cluster] = name
+            used.add(name.casefold())
+    for cluster in sorted(descriptions.keys() - chosen.keys()):
+        best = next((name for name, _ in descriptions[cluster].names), UNNAMED)
+        numbered = (f"{best} ({number})" if number > 1 else best for number in count(1))
+        chosen[cluster] = next(name for name in numbered if name.casefold() not in used)
+        used.add(chosen[cluster].casefold())
+    return {cluster: chosen[cluster] for cluster in descriptions}
+
+
+def _without_repeats(pages: Sequence[Passage]) -> Iterator[Passage]:
+    """Keep each line only where it first stands: menus, footers and the names of sites repeat word for word."""
+    seen: set[str] = set()
+
+    def new_parts(text: str) -> str:
+        parts = [part for part in dict.fromkeys(_PARTS.split(text)) if part not in seen]
+        seen.update(parts)
+        return "\n".join(parts)
+
+    for page in pages:
+        yield Passage(new_parts(page.title), new_parts(page.text), page.language)
+
+
+def _concept(passages: Passages, term_weights: Mapping[str, float]) -> np.ndarray:
+    weights: dict[str, float] = {}
+    for term, weight in term_weights.items():
+        for token in term.lower().split(" "):
+            weights[token] = max(weights.get(token, 0), weight)
+    return np.array([weights.get(term, 0) for term in passages.terms]) * term_worth(passages)
+
+
+def _subtopics(phrases: Phrases, settings: TopicSettings) -> list[str]:
+    settings = settings.model_copy(update={"phrases_per_name": 1})
+    groups = lingo(phrases, settings) if settings.algorithm == "lingo" else group_by_similarity(phrases, settings, 2)
+    groups.sort(key=lambda group: (-group.score, group.label))
+    return [group.label for group in groups[: settings.subtopics]]

@@ -1,0 +1,109 @@
+"""Titles and texts prepared for grouping: tokens, stems and stop words, each in its own language."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+import scipy.sparse as sp
+
+from nonword_spark.text import wordlists
+from nonword_spark.text.settings import TextSettings
+from nonword_spark.text.tokens import TokenSequences, token_sequences
+
+TITLE, TEXT, ADDRESS = FIELDS = range(3)
+# A short passage often hides its language, so the stop words of any language this common hold for all.
+COMMON_LANGUAGE_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class Passage:
+    """What is read of one result or page."""
+
+    title: str
+    text: str
+    language: str
+    address: str = ""
+    """The words in the path of its URL."""
+
+
+@dataclass(frozen=True)
+class Passages:
+    """Some passages as arrays with an entry for each token that is no stop word."""
+
+    size: int
+    tokens: TokenSequences
+    places: np.ndarray
+    """Where each entry stands in `tokens`."""
+    passage: np.ndarray
+    field: np.ndarray
+    term: np.ndarray
+    terms: list[str]
+    """In lower case and sorted. The three arrays below go by term."""
+    in_query: np.ndarray
+    is_weak: np.ndarray
+    is_fragment: np.ndarray
+    """Whether the term means nothing alone, as a number or an initial does."""
+
+    def counts(self, field_weights: Sequence[float]) -> sp.csr_array:
+        """A matrix of passages by terms."""
+        shape = (self.size, len(self.terms))
+        counts = sp.csr_array((np.take(field_weights, self.field), (self.passage, self.term)), shape=shape)
+        counts.eliminate_zeros()
+        return counts
+
+
+def prepare(passages: Sequence[Passage], query: str, settings: TextSettings) -> Passages:
+    languages = Counter(passage.language for passage in passages)
+    tokens = token_sequences(
+        [field for passage in passages for field in (passage.title, passage.text, passage.address)],
+        [passage.language for passage in passages for _ in FIELDS],
+        settings,
+    )
+    terms = sorted({term.lower() for term in tokens.terms})
+    numbers = {term: number for number, term in enumerate(terms)}
+    term = np.array([numbers[term.lower()] for term in tokens.terms], np.int64)[tokens.term_ids]
+    is_weak = _among(terms, _weak_terms(settings))
+    common = [name for name, count in languages.items() if count >= COMMON_LANGUAGE_SHARE * len(passages)]
+    places = np.flatnonzero(~_stop_flags(tokens, common) | is_weak[term])
+    passage, field = np.divmod(np.searchsorted(tokens.offsets, places, "right") - 1, len(FIELDS))
+    return Passages(
+        size=len(passages),
+        tokens=tokens,
+        places=places,
+        passage=passage,
+        field=field,
+        term=term[places],
+        terms=terms,
+        in_query=_among(terms, _terms_of(query, list(languages), settings)),
+        is_weak=is_weak,
+        is_fragment=np.array([_is_fragment(term) for term in terms], bool),
+    )
+
+
+def _stop_flags(tokens: TokenSequences, languages: Sequence[str]) -> np.ndarray:
+    spellings = [spelling.lower() for spelling in tokens.spellings]
+    flags = tokens.is_stop
+    for language in languages:
+        flags = flags | _among(spellings, wordlists.stop_words(language))[tokens.spelling_ids]
+    return flags
+
+
+def _is_fragment(term: str) -> bool:
+    return not term.isalpha() and sum(map(str.isalpha, term)) == 0 or (len(term) == 1 and term.isascii())
+
+
+def _among(names: Sequence[str], chosen: frozenset[str]) -> np.ndarray:
+    return np.fromiter(map(chosen.__contains__, names), bool, len(names))
+
+
+def _terms_of(text: str, languages: Sequence[str], settings: TextSettings) -> frozenset[str]:
+    return frozenset(map(str.lower, token_sequences([text] * len(languages), languages, settings).terms))
+
+
+@cache
+def _weak_terms(settings: TextSettings) -> frozenset[str]:
+    _heading, words = (files(__package__) / "weak_words.txt").read_text("utf-8").split("\n", 1)
+    return _terms_of(words, ["en"], settings)

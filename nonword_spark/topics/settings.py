@@ -1,0 +1,46 @@
+"""Settings for grouping search results and naming clusters."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from nonword_spark.section import Section
+
+
+class TopicSettings(Section):
+    algorithm: Literal["similarity", "lingo"] = "similarity"
+    """`similarity` groups results that share words, then names the groups. `lingo` is the published
+    algorithm: it finds names by SVD, then gives each the results that match it, so groups may overlap."""
+
+    max_topics: int = Field(100, ge=1, le=1000)
+    """The most groups for one query, besides "Other topics"."""
+
+    max_phrase_words: int = Field(4, ge=1, le=8)
+    """The most words in a phrase, not counting the stop words between them."""
+
+    phrases_per_name: int = Field(2, ge=1, le=5)
+    """The most phrases in a name. One is added, after a comma, only if the name says too little without it."""
+
+    min_similarity: float = Field(0.016, gt=0, le=1)
+    """Two groups join while the mean cosine between their results is at least this. Higher gives more groups."""
+
+    concept_share: float = Field(0.8, gt=0, le=1)
+    """Lingo and LSI take the fewest concepts that keep this share of the matrix's Frobenius norm."""
+
+    label_similarity: float = Field(0.5, gt=0, le=1)
+    """Of two labels whose cosine is above this, Lingo drops the lower-scoring one."""
+
+    assignment_threshold: float = Field(0.225, ge=0, lt=1)
+    """Lingo gives a label each result whose cosine with it is above this. The paper advises 0.15 to 0.3."""
+
+    merge_overlap: float = Field(0.7, gt=0, le=1)
+    """Lingo merges two groups when the results in both are at least this share of the larger."""
+
+    pages_per_cluster: int = Field(200, ge=2, le=2000)
+    """How many pages of each cluster a run reads to name it."""
+
+    characters_per_page: int = Field(1500, ge=100, le=20_000)
+    """How much of a page is read to name its cluster, or to group it with the other hits of a search."""
+
+    subtopics: int = Field(6, ge=0, le=50)
+    """The most subtopics listed for each cluster of a run."""

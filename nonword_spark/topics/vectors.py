@@ -1,0 +1,55 @@
+"""The vector space model and latent semantic indexing. Each row of a matrix is a text."""
+
+import numpy as np
+import scipy.sparse as sp
+
+# Up to this many rows or columns, the exact SVD is as quick as the randomised one.
+EXACT_SVD_SIZE = 300
+# Cosines are rounded before they are compared, so that a tie does not hang on the order of a sum.
+DECIMALS = 9
+
+
+def tally(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sp.csr_array:
+    return sp.csr_array((np.ones(len(rows)), (rows, columns)), shape=shape)
+
+
+def document_frequencies(matrix: sp.csr_array) -> np.ndarray:
+    return np.bincount(matrix.indices, minlength=matrix.shape[1])
+
+
+def inverse_frequencies(frequencies: np.ndarray, texts: int) -> np.ndarray:
+    return np.log(texts / np.maximum(frequencies, 1))
+
+
+def scale_columns(matrix: sp.csr_array, weights: np.ndarray) -> sp.csr_array:
+    return _with_values(matrix, matrix.data * weights[matrix.indices])
+
+
+def unit_rows(matrix: sp.csr_array) -> sp.csr_array:
+    lengths = np.sqrt(_with_values(matrix, matrix.data**2) @ np.ones(matrix.shape[1]))
+    return _with_values(matrix, matrix.data / np.repeat(np.where(lengths, lengths, 1), np.diff(matrix.indptr)))
+
+
+def find_concepts(vectors: sp.csr_array, share: float, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """The fewest singular values that keep a share of the Frobenius norm, and for each a row over the terms."""
+    used = np.flatnonzero(np.bincount(vectors.indices, vectors.data, vectors.shape[1]))
+    if not len(used):
+        return np.empty(0), np.empty((0, vectors.shape[1]))
+    values, directions = _decompose(vectors[:, used], most)
+    kept = np.sqrt(np.cumsum(values**2) / np.sum(vectors.data**2)).round(DECIMALS)
+    count = min(int(np.searchsorted(kept, share)) + 1, most, len(values))
+    concepts = np.zeros((count, vectors.shape[1]))
+    concepts[:, used] = directions[:count]
+    return values[:count], concepts
+
+
+def _decompose(matrix: sp.csr_array, most: int) -> tuple[np.ndarray, np.ndarray]:
+    if min(matrix.shape) <= EXACT_SVD_SIZE:
+        return np.linalg.svd(matrix.toarray(), full_matrices=False)[1:]
+    from sklearn.utils.extmath import randomized_svd
+
+    return randomized_svd(matrix, min(most, *matrix.shape), random_state=0)[1:]
+
+
+def _with_values(matrix: sp.csr_array, values: np.ndarray) -> sp.csr_array:
+    return sp.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
