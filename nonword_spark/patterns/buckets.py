@@ -1,0 +1,99 @@
+"""Group any number of terms: in buckets of like terms first, then across the buckets."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from nonword_spark.patterns.atoms import Shape, atoms_of
+from nonword_spark.patterns.grouping import group_shapes
+from nonword_spark.patterns.settings import PatternSettings
+
+ParallelMap = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
+"""Like `map`: the results come in the order of the tasks."""
+
+TERMS_PER_TASK = 16_384
+
+
+class Group(NamedTuple):
+    rank: int
+    """The place of its most salient term in the cluster's list."""
+    terms: int
+    aggregate: Shape
+
+
+def group_terms(
+    salient: Mapping[str, pa.StringArray], settings: PatternSettings, parallel_map: ParallelMap = map
+) -> dict[str, list[Group]]:
+    """The groups of each cluster's terms, which come most salient first. The largest group comes first."""
+    buckets = [
+        (cluster, (ranks.tolist(), terms.take(ranks).to_pylist()))
+        for cluster, terms in salient.items()
+        for ranks in _split(_outlines(terms), terms, settings.bucket_size)
+    ]
+    groups = _run(partial(_group_bucket, settings), buckets, settings, parallel_map)
+    # Symbols kept `XJ-40` from `XJ220` in the first round, so the second round sorts without them.
+    buckets = []
+    for cluster in [cluster for cluster, terms in salient.items() if len(terms) > settings.bucket_size]:
+        found = sorted(groups[cluster])
+        leaders = salient[cluster].take([group.rank for group in found])
+        bare = pc.replace_substring_regex(leaders, r"[^\pL\pN]+", "")
+        parts = _split(bare, leaders, settings.bucket_size)
+        buckets += [(cluster, [found[i] for i in part.tolist()]) for part in parts]
+    groups |= _run(partial(_merge_bucket, settings), buckets, settings, parallel_map)
+    return {cluster: sorted(found, key=lambda g: (-g.terms, g.rank)) for cluster, found in groups.items()}
+
+
+def _outlines(terms: pa.StringArray) -> pa.StringArray:
+    """`XJ-40` has the outline `a-0`."""
+    return pc.replace_substring_regex(pc.replace_substring_regex(terms, r"\pL+", "a"), "[0-9]+", "0")
+
+
+def _split(keys: pa.StringArray, terms: pa.StringArray, size: int) -> list[np.ndarray]:
+    """Positions, in even buckets of neighbours in the order of key and term."""
+    order = pc.sort_indices(
+        pa.table([keys, terms], ["key", "term"]), [("key", "ascending"), ("term", "ascending")]
+    )
+    return [np.sort(part) for part in np.array_split(order.to_numpy(), -(-len(terms) // size))]
+
+
+def _run(
+    work: Callable[[Any], list[Group]],
+    buckets: list[tuple[str, Any]],
+    settings: PatternSettings,
+    parallel_map: ParallelMap,
+) -> dict[str, list[Group]]:
+    step = max(1, TERMS_PER_TASK // settings.bucket_size)
+    tasks = [buckets[start : start + step] for start in range(0, len(buckets), step)]
+    groups: dict[str, list[Group]] = {}
+    for cluster, found in chain.from_iterable(spread(partial(_run_task, work), tasks, parallel_map)):
+        groups.setdefault(cluster, []).extend(found)
+    return groups
+
+
+def spread(work: Callable[[Any], Any], tasks: Sequence[Any], parallel_map: ParallelMap) -> Iterator[Any]:
+    """Map over the tasks. A single one is done here, as sending it away would only add time."""
+    return iter((parallel_map if len(tasks) > 1 else map)(work, tasks))
+
+
+def _run_task(
+    work: Callable[[Any], list[Group]], buckets: list[tuple[str, Any]]
+) -> list[tuple[str, list[Group]]]:
+    return [(cluster, work(bucket)) for cluster, bucket in buckets]
+
+
+def _group_bucket(settings: PatternSettings, bucket: tuple[list[int], list[str]]) -> list[Group]:
+    return _merge_bucket(
+        settings, [Group(rank, 1, atoms_of(term)) for rank, term in zip(*bucket, strict=True)]
+    )
+
+
+def _merge_bucket(settings: PatternSettings, groups: list[Group]) -> list[Group]:
+    return [
+        Group(groups[members[0]].rank, sum([groups[i].terms for i in members]), aggregate)
+        for aggregate, members in group_shapes([group.aggregate for group in groups], settings)
+    ]

@@ -1,0 +1,29 @@
+"""The whole learner on pages that fit in memory."""
+
+import pyarrow as pa
+
+from nonword_spark.patterns.checking import check_patterns
+from nonword_spark.patterns.learning import learn_patterns
+from nonword_spark.patterns.matching import Matcher
+from nonword_spark.patterns.pattern import Pattern
+from nonword_spark.patterns.rules import Rules
+from nonword_spark.patterns.salience import score_salience
+from nonword_spark.patterns.settings import PatternSettings
+from nonword_spark.patterns.tally import ClusterSizes, tally, total
+from nonword_spark.text.counts import TermCounts
+
+
+def find_patterns(
+    nonwords: TermCounts,
+    words: TermCounts,
+    clusters: pa.StringArray,
+    hosts: pa.StringArray,
+    settings: PatternSettings,
+    rules: Rules,
+) -> list[Pattern]:
+    """Learn and check the clusters' patterns. Pages whose cluster is null are left out."""
+    sizes = ClusterSizes.from_pages(clusters, hosts)
+    scored = score_salience(total(tally(nonwords, clusters, hosts)), sizes, settings)
+    candidates = learn_patterns(scored, sizes, settings, rules)
+    hits = Matcher(candidates).hits(nonwords, words)
+    return check_patterns(candidates, total(tally(hits, clusters, hosts)), sizes, settings)

@@ -1,0 +1,54 @@
+"""A pattern, and the table of patterns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Literal
+
+import pyarrow as pa
+import xxhash
+
+from nonword_spark.store.schemas import PATTERNS
+from nonword_spark.text.boundaries import text_regex
+
+Origin = Literal["learned", "user", "pinned", "words"]
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """A regex for whole tokens that marks the pages of one cluster."""
+
+    cluster: str
+    regex: str
+    examples: tuple[str, ...] = ()
+    """Some terms that it matches. For a user's word list (origin `words`), all of them: the words' stems."""
+    terms: int = 0
+    docs: int = 0
+    hosts: int = 0
+    mutuality: float = 0.0
+    distinction: float = 1.0
+    origin: Origin = "learned"
+    spread: tuple[tuple[str, int], ...] = ()
+    """Each cluster in which it hits pages, with their number, most first."""
+
+    @cached_property
+    def pattern_id(self) -> str:
+        return "p" + xxhash.xxh3_64_hexdigest(f"{self.cluster}\0{self.regex}".encode())[:12]
+
+    @property
+    def text_regex(self) -> str:
+        return text_regex(self.regex)
+
+
+def patterns_to_table(patterns: Sequence[Pattern]) -> pa.Table:
+    return pa.table(
+        {name: [getattr(pattern, name) for pattern in patterns] for name in PATTERNS.names}, PATTERNS
+    )
+
+
+def patterns_from_table(table: pa.Table) -> list[Pattern]:
+    rows = table.select([field.name for field in fields(Pattern)]).to_pylist()
+    for row in rows:
+        row["examples"] = tuple(row["examples"])
+        row["spread"] = tuple((part["cluster"], part["docs"]) for part in row["spread"])
+    return [Pattern(**row) for row in rows]
