@@ -46,14 +46,18 @@ class Labeller:
         scores = np.where(holders >= MIN_PASSAGES, scores, 0).round(DECIMALS)
         ranked = np.argsort(-scores, kind="stable")[: min(CANDIDATES, np.count_nonzero(scores))].tolist()
         for place, first in enumerate(ranked):
-            others = [other for other in ranked[place + 1 :] if scores[other] >= MIN_ADDED_SCORE * scores[first]]
+            others = [
+                other for other in ranked[place + 1 :] if scores[other] >= MIN_ADDED_SCORE * scores[first]
+            ]
             chosen = self._complete([first], others, holders / is_member.sum())
             yield ", ".join(self._phrases.spelling(each, is_member) for each in chosen), float(scores[first])
 
     def _complete(self, chosen: list[int], others: list[int], coverage: np.ndarray) -> list[int]:
         """Add phrases with new words to a name that is one word, or that most of the group does not use."""
         for other in others:
-            says_enough = self._phrases.lengths[chosen].sum() > 1 and coverage[chosen].sum() >= ENOUGH_COVERAGE
+            says_enough = (
+                self._phrases.lengths[chosen].sum() > 1 and coverage[chosen].sum() >= ENOUGH_COVERAGE
+            )
             if says_enough or len(chosen) == self._phrases_per_name:
                 break
             if all(self._telling_terms(other).isdisjoint(self._telling_terms(each)) for each in chosen):

@@ -44,7 +44,9 @@ def describe_cluster(
     passages = prepare(list(_without_repeats(pages)), "", text_settings)
     phrases = find_phrases(passages, settings.max_phrase_words)
     labeller = Labeller(phrases, settings.phrases_per_name)
-    names = list(islice(labeller.names(_concept(passages, term_weights), np.ones(len(pages), bool)), CANDIDATE_NAMES))
+    names = list(
+        islice(labeller.names(_concept(passages, term_weights), np.ones(len(pages), bool)), CANDIDATE_NAMES)
+    )
     return Description(names, _subtopics(phrases, settings))
 
 
@@ -88,6 +90,10 @@ def _concept(passages: Passages, term_weights: Mapping[str, float]) -> np.ndarra
 
 def _subtopics(phrases: Phrases, settings: TopicSettings) -> list[str]:
     settings = settings.model_copy(update={"phrases_per_name": 1})
-    groups = lingo(phrases, settings) if settings.algorithm == "lingo" else group_by_similarity(phrases, settings, 2)
+    groups = (
+        lingo(phrases, settings)
+        if settings.algorithm == "lingo"
+        else group_by_similarity(phrases, settings, 2)
+    )
     groups.sort(key=lambda group: (-group.score, group.label))
     return [group.label for group in groups[: settings.subtopics]]

@@ -92,7 +92,7 @@ def _stop_flags(tokens: TokenSequences, languages: Sequence[str]) -> np.ndarray:
 
 
 def _is_fragment(term: str) -> bool:
-    return not term.isalpha() and sum(map(str.isalpha, term)) == 0 or (len(term) == 1 and term.isascii())
+    return (not term.isalpha() and sum(map(str.isalpha, term)) == 0) or (len(term) == 1 and term.isascii())
 
 
 def _among(names: Sequence[str], chosen: frozenset[str]) -> np.ndarray:

@@ -98,7 +98,9 @@ def _frequent(start: np.ndarray, keys: np.ndarray, passages: Passages) -> tuple[
     return start[kept], (np.cumsum(frequent) - 1)[numbers[kept]]
 
 
-def _cut_off(start: np.ndarray, phrase: np.ndarray, longer_start: np.ndarray, longer: np.ndarray) -> np.ndarray:
+def _cut_off(
+    start: np.ndarray, phrase: np.ndarray, longer_start: np.ndarray, longer: np.ndarray
+) -> np.ndarray:
     counts = np.bincount(phrase)
     most_in_longer = np.zeros(len(counts), np.int64)
     for words_before in (0, 1):

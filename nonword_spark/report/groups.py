@@ -1,0 +1,85 @@
+"""Groups of results, and the hits of a search, in the terminal and as JSON."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from nonword_spark.report.escaping import printable
+from nonword_spark.topics.grouping import Topic
+from nonword_spark.topics.results import Result, plain_text
+
+if TYPE_CHECKING:
+    from nonword_spark.topics.search import Meaning, SearchResult
+
+SHOWN_PER_GROUP = 5
+WIDTH = 100
+
+
+def print_topics(
+    topics_by_query: Mapping[str, Sequence[Topic]],
+    results_by_query: Mapping[str, Sequence[Result]],
+    as_json: bool,
+) -> None:
+    for query, topics in topics_by_query.items():
+        if as_json:
+            print(json.dumps({"query": query, "clusters": list(map(asdict, topics))}))
+        else:
+            _print_lines(_topic_lines(query, topics, results_by_query[query]))
+
+
+def print_search(result: "SearchResult", as_json: bool) -> None:
+    if as_json:
+        clusters = [each.pop("topic") | each for each in map(asdict, result.meanings)]
+        print(json.dumps({"query": result.query, "matches": result.matches, "clusters": clusters}))
+        return
+    grouped = len({hit.id for meaning in result.meanings for hit in meaning.pages})
+    best = f", the best {grouped:,} grouped" if grouped < result.matches else ""
+    _print_lines([f"{result.query}: {_counted(result.matches, 'page')}{best}"])
+    for meaning in result.meanings:
+        _print_lines(_meaning_lines(meaning))
+
+
+def _topic_lines(query: str, topics: Sequence[Topic], results: Sequence[Result]) -> list[str]:
+    by_id = {result.id: result for result in results}
+    lines = [f"{query}: " * bool(query) + _counted(len(results), "result")]
+    for topic in topics:
+        lines += _heading(topic)
+        for result in map(by_id.__getitem__, topic.ids[:SHOWN_PER_GROUP]):
+            lines.append(f"  {result.id}  {_short(plain_text(result.title) or plain_text(result.snippet))}")
+        lines += _rest(topic)
+    return [*lines, ""]
+
+
+def _meaning_lines(meaning: "Meaning") -> list[str]:
+    lines = _heading(meaning.topic)
+    for pattern in meaning.patterns:
+        lines.append(f"  pattern  {pattern.regex}  in {pattern.pages} pages: {', '.join(pattern.examples)}")
+    for hit in meaning.pages[:SHOWN_PER_GROUP]:
+        lines += [
+            f"  {hit.score:7.3f}  {_short(hit.title or hit.snippet)}",
+            f"           {hit.url or hit.id}",
+        ]
+    return lines + _rest(meaning.topic)
+
+
+def _heading(topic: Topic) -> list[str]:
+    return ["", f"{topic.label} ({len(topic.ids):,})"]
+
+
+def _rest(topic: Topic) -> list[str]:
+    hidden = len(topic.ids) - SHOWN_PER_GROUP
+    return [f"  and {hidden:,} more"] if hidden > 0 else []
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _short(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= WIDTH else f"{line[: WIDTH - 3]}..."
+
+
+def _print_lines(lines: Sequence[str]) -> None:
+    print("\n".join(map(printable, lines)))
