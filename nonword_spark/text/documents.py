@@ -1,71 +1,148 @@
 """Turn the records of a crawl into batches of documents."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
-from urllib.parse import urlsplit
+from contextlib import closing
+from dataclasses import replace
+from operator import attrgetter
+from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
-from w3lib.encoding import html_to_unicode
-from xxhash import xxh3_64_intdigest
 
 from nonword_spark.crawl.records import Ignored, Page, Record, Skip
 from nonword_spark.store.schemas import DOCUMENTS
-from nonword_spark.text.html import collapse, html_text
-from nonword_spark.text.language import detect_languages
+from nonword_spark.text import hashing
+from nonword_spark.text.extraction import NestingError, html_text, plain_text
+from nonword_spark.text.isolation import CrashError, Isolated
+from nonword_spark.text.language import detect_language
+from nonword_spark.text.lexicon import Scan
+from nonword_spark.text.rules import INNER, NONWORD, STOP_WORD, WORD
+from nonword_spark.text.scanning import scan
 from nonword_spark.text.settings import TextSettings
-from nonword_spark.text.terms import count_terms
+from nonword_spark.text.spacing import space_out, tidy
+from nonword_spark.text.terms import count_nonwords, count_words, find_joins
+
+BATCH_BYTES = 6_000_000
+ROW_BYTES = 200  # what a row takes beside its text and URL
+
+_HOST = re.compile(r"[^:/?#]+://(?:[^/?#]*@)?(?:\[([^\]/?#]*)\]|([^:/?#]*))")
+
+
+class _Content(NamedTuple):
+    title: str
+    text: bytes
+    language: str
 
 
 def build_documents(
     records: Iterable[Record], settings: TextSettings, *, isolate: bool = False
 ) -> Iterator[pa.RecordBatch | Skip | Ignored]:
-    rows, size = [], 0
-    for record in records:
-        if not isinstance(record, Page):
-            yield record
+    """Each page becomes a row of a batch, a Skip or an Ignored. Other records pass through.
+
+    With `isolate`, pages are parsed in a child process, so that one that crashes the parser is only skipped.
+    """
+    rows: list[tuple[Page, _Content]] = []
+    size = 0
+    for item in _contents(records, settings, isolate):
+        if not isinstance(item, tuple):
+            yield item
             continue
-        markup = html_to_unicode(record.content_type, record.body)[1]
-        title, text = html_text(markup) if record.is_html else ("", collapse(markup))
-        if not text:
-            yield Skip(record.file, record.offset, record.url, "empty")
-            continue
-        rows.append((record, title, text))
-        size += len(text) + 300
-        if size > 4_000_000:
-            yield _batch(rows, settings)
+        page, content = item
+        rows.append((_without_body(page), content))
+        size += len(content.text) + len(page.url) + ROW_BYTES
+        if size >= BATCH_BYTES:
+            yield from _long_enough(*_batch(rows, settings), settings.min_words)
             rows, size = [], 0
     if rows:
-        yield _batch(rows, settings)
+        yield from _long_enough(*_batch(rows, settings), settings.min_words)
 
 
 def documents_from_texts(texts: Sequence[str], settings: TextSettings) -> pa.RecordBatch:
-    """One document for each text, in order; none is left out."""
-    return _batch(
-        [(Page("", b"", False, record_id=str(n)), "", collapse(t)) for n, t in enumerate(texts)], settings
-    )
+    """One document for each plain text, in order. None is left out, whatever the filters."""
+    rows = [
+        (Page("", b"", is_html=False, record_id=str(number)), _Content("", text, detect_language(text)))
+        for number, text in enumerate(map(tidy, texts))
+    ]
+    return _batch(rows, settings)[0]
 
 
-def _hash(text: str) -> int:
-    return xxh3_64_intdigest(text.encode()) - 2**63
+def _contents(
+    records: Iterable[Record], settings: TextSettings, isolate: bool
+) -> Iterator[tuple[Page, _Content] | Skip | Ignored]:
+    with closing(Isolated(_read)) as read_in_child:
+        for record in records:
+            if not isinstance(record, Page):
+                yield record
+                continue
+            try:
+                content = read_in_child(record, settings) if isolate else _read(record, settings)
+            except CrashError as error:
+                content = _skip(record, "parser_crash", str(error))
+            yield (record, content) if isinstance(content, _Content) else content
 
 
-def _batch(rows: list[tuple[Page, str, str]], settings: TextSettings) -> pa.RecordBatch:
-    pages, titles, texts = ([row[n] for row in rows] for n in range(3))
-    languages = detect_languages(texts)
-    words, nonwords = count_terms(texts, languages, settings)
-    hashes = [_hash(text) for text in texts]
+def _read(page: Page, settings: TextSettings) -> _Content | Skip | Ignored:
+    try:
+        if page.is_html:
+            title, text = html_text(page.body, page.content_type, settings)
+        else:
+            title, text = "", plain_text(page.body, page.content_type)
+    except NestingError as error:
+        return _skip(page, "too_deep", str(error))
+    if not text:
+        return _skip(page, "empty")
+    language = detect_language(text)
+    if settings.languages and language not in settings.languages:
+        return Ignored("other_language")
+    return _Content(title, text, language)
+
+
+def _skip(page: Page, reason: str, detail: str = "") -> Skip:
+    return Skip(page.file, page.offset, page.url, reason, detail)
+
+
+def _without_body(page: Page) -> Page:
+    """A batch is bounded by its text, and markup can be a thousand times as large."""
+    return replace(page, body=b"") if len(page.body) > 4 * ROW_BYTES else page
+
+
+def _batch(rows: Sequence[tuple[Page, _Content]], settings: TextSettings) -> tuple[pa.RecordBatch, Scan]:
+    pages = [page for page, _ in rows]
+    languages = [content.language for _, content in rows]
+    texts = pa.array([content.text for _, content in rows], pa.binary()).view(pa.string())
+    scanned = scan(texts, languages, settings.max_token_length)
+    joins = find_joins(scanned, settings)
+    words, nonwords = count_words(scanned), count_nonwords(scanned, joins)
+    texts = space_out(texts, scanned, joins)
+    hashes = hashing.content_hashes(texts)
     columns = {
-        "doc_id": [
-            _hash(f"{p.url} {p.crawl_date} {p.record_id} {h}") for p, h in zip(pages, hashes, strict=True)
-        ],
-        "host": [urlsplit(page.url).hostname or "" for page in pages],
-        "title": titles,
+        "doc_id": list(map(hashing.doc_id, pages, hashes.tolist())),
+        "host": [_host(page.url) for page in pages],
+        "title": [content.title for _, content in rows],
         "text": texts,
         "language": languages,
         "content_hash": hashes,
-        "near_hash": hashes,
+        "near_hash": hashing.near_hashes(words, nonwords, hashes),
     }
     for name in ("url", "crawl_date", "truncated", "label", "file", "offset"):
-        columns[name] = [getattr(page, name) for page in pages]
+        columns[name] = list(map(attrgetter(name), pages))
     columns["words"], columns["word_counts"] = words.to_columns()
     columns["nonwords"], columns["nonword_counts"] = nonwords.to_columns()
-    return pa.RecordBatch.from_pydict(columns, DOCUMENTS)
+    return pa.RecordBatch.from_pydict(columns, DOCUMENTS), scanned
+
+
+def _host(url: str) -> str:
+    match = _HOST.match(url)
+    return (match[1] or match[2] or "").lower() if match else ""
+
+
+def _long_enough(batch: pa.RecordBatch, scanned: Scan, min_words: int) -> Iterator[pa.RecordBatch | Ignored]:
+    if min_words:
+        is_token = (scanned.kinds & (WORD | STOP_WORD | NONWORD) > 0) & (scanned.kinds & INNER == 0)
+        is_long = np.add.reduceat(is_token, scanned.starts[:-1], dtype=np.int64) >= min_words
+        if not is_long.all():
+            yield Ignored("too_short", int(np.count_nonzero(~is_long)))
+            batch = batch.filter(is_long)
+    if len(batch):
+        yield batch

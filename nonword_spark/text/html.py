@@ -1,26 +1,14 @@
-"""From a page's bytes to its title and visible text."""
+"""Text from a fragment of HTML. Whole pages go through `extraction`, which takes longer to import."""
 
-from selectolax.lexbor import LexborHTMLParser
+import re
+from html import unescape
 
-INVISIBLE = ["script", "style", "noscript", "template", "svg", "iframe", "title"]
-BLOCKS = "address,article,aside,blockquote,br,button,dd,div,dl,dt,footer,form,h1,h2,h3,h4,h5,h6,header,hr,li,nav,option,p,pre,section,td,th,tr"
+from nonword_spark.text import tags
 
-
-def collapse(text: str) -> str:
-    return "\n".join(filter(None, map(" ".join, map(str.split, text.split("\n")))))
-
-
-def html_text(markup: str) -> tuple[str, str]:
-    tree = LexborHTMLParser(markup)
-    node = tree.css_first("title")
-    title = " ".join(node.text().split()) if node else ""
-    tree.strip_tags(INVISIBLE)
-    for block in tree.css(BLOCKS):
-        block.insert_before("\n")
-        block.insert_after("\n")
-    return title, collapse(title + "\n" + tree.root.text())
+_INLINE_TAG = re.compile(rf"</?(?:{tags.INLINE.replace(' ', '|')})(?:[\s/][^<>]*)?>", re.IGNORECASE)
+_OTHER_TAG = re.compile("<[A-Za-z/!?][^<>]*>")
 
 
 def fragment_text(fragment: str) -> str:
-    """The text of a piece of HTML, such as a search snippet."""
-    return html_text(fragment)[1] if "<" in fragment or "&" in fragment else collapse(fragment)
+    """A short piece of HTML, such as a search snippet, as one line of text."""
+    return " ".join(unescape(_OTHER_TAG.sub(" ", _INLINE_TAG.sub("", fragment))).split())

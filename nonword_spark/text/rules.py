@@ -2,8 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
-from itertools import pairwise
 
 from nonword_spark.text import wordlists
 from nonword_spark.text.boundaries import INSIDE, OUTER
@@ -42,8 +40,27 @@ _ELISION = re.compile("^(?:[cdjlmnst]|qu|un|\\w{1,4}ll)'")
 _LOWER_RUN = re.compile("[a-z]{3}")
 _GREEK_UNIT = re.compile("[µμ][A-Za-z]{1,2}|[kmM]?[ΩΩ]")
 
+# Marks that no token can hold.
+_FIRST_PAIR, _LATER_PAIR = "\x01", "\x02"
 _LONGEST_UNIT = 6
 _SYLLABIC_CONSONANTS = {"cy": "w"} | dict.fromkeys(["bs", "cs", "hr", "sk", "sl", "sr"], "lr")
+
+
+def split_chunk(chunk: str) -> list[str]:
+    """The tokens of a chunk, with "" for the punctuation around them."""
+    if chunk.isalnum() and chunk.isascii():
+        return [chunk]
+    pieces = []
+    for spaced, unspaced in _SEGMENTS.findall(chunk):
+        if unspaced:
+            # Overlapping pairs stand in for the words of a script that does not separate them.
+            pieces.append(_FIRST_PAIR + unspaced[:2])
+            pieces += [_LATER_PAIR + unspaced[at : at + 2] for at in range(1, len(unspaced) - 1)]
+        elif token := spaced.strip(_OUTER):
+            pieces += [""] * (spaced[0] != token[0]) + [token] + [""] * (spaced[-1] != token[-1])
+        else:
+            pieces.append("")
+    return pieces
 
 
 class TokenRule:
@@ -56,24 +73,12 @@ class TokenRule:
         self._stop_words = wordlists.stop_words(language)
         self._has_vowel = re.compile(f"[aeiouy{_SYLLABIC_CONSONANTS.get(language, '')}]").search
 
-    def tokens(self, chunk: str) -> list[Token]:
-        if chunk.isascii() and chunk.isalpha():
-            return self._token(chunk)
-        found: list[Token] = []
-        for spaced, unspaced in _SEGMENTS.findall(chunk):
-            if unspaced:
-                found += _character_pairs(unspaced)
-            elif token := spaced.strip(_OUTER):
-                if spaced[0] != token[0]:
-                    found.append(BREAK_TOKEN)
-                found += self._token(token)
-                if spaced[-1] != token[-1]:
-                    found.append(BREAK_TOKEN)
-            else:
-                found.append(BREAK_TOKEN)
-        return found
-
-    def _token(self, token: str) -> list[Token]:
+    def tokens(self, token: str) -> list[Token]:
+        """What one piece of `split_chunk` stands for."""
+        if not token:
+            return [BREAK_TOKEN]
+        if token[0] in (_FIRST_PAIR, _LATER_PAIR):
+            return [(token[1:], token[1:], WORD if token[0] == _FIRST_PAIR else WORD | OVERLAP)]
         if token.isalpha():
             return [self._letters(token)]
         if _NUMBER.fullmatch(token):
@@ -145,10 +150,3 @@ class TokenRule:
 
     def _nonword(self, token: str, role: int) -> Token:
         return (token, token, NONWORD | role) if len(token) <= self._max_length else BREAK_TOKEN
-
-
-def _character_pairs(run: str) -> Iterator[Token]:
-    """Overlapping pairs stand in for the words of a script that does not separate them."""
-    yield run[:2], run[:2], WORD
-    for first, second in pairwise(run[1:]):
-        yield first + second, first + second, WORD | OVERLAP

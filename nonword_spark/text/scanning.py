@@ -1,114 +1,155 @@
-"""Texts as arrays of numbered tokens. The rule runs once for each distinct chunk, and its answer is kept."""
+"""Turn many texts into token numbers at the speed of compiled code. Python sees only chunks that are new.
 
-import struct
-import threading
+A chunk is what lies between spaces and line feeds. It is known by its 64-bit hash.
+"""
+
 from array import array
 from collections.abc import Sequence
-from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
+import pyarrow as pa
+from xxhash import xxh3_64_intdigest
 
-from nonword_spark.text.rules import BREAK_TOKEN, SPACE, Token, TokenRule
+from nonword_spark.kernels import kernel
+from nonword_spark.text.lexicon import BREAK_NUMBER, SPACE_NUMBER, Lexicon, Scan, Shared
 
-# What one process remembers before it starts afresh, in bytes, and about what one entry takes besides its text.
-MEMORY_LIMIT = 160_000_000
-ENTRY_SIZE = 150
-
-_pack = struct.Struct("i").pack
-
-
-@dataclass(frozen=True)
-class Scan:
-    """The tokens of some texts, end to end. A SPACE stands for each space and line feed, and ends each text."""
-
-    starts: np.ndarray
-    """Where each text's tokens start, and where the last text's end."""
-    tokens: np.ndarray
-    kinds: np.ndarray
-    terms: np.ndarray
-    spellings: list[str]
-    """By token number. It also holds those of earlier texts."""
-    term_names: list[str]
-    """By term number, likewise."""
+SPACE, LINE_FEED = b" \n"
+MIN_SLOTS = 1 << 21
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+_HALF = np.uint64(32)
 
 
-class _Lexicon:
-    """Numbers for the tokens and terms seen so far."""
+def utf8_parts(texts: pa.StringArray) -> tuple[np.ndarray, np.ndarray]:
+    """The bytes of the strings, and the offsets that delimit them."""
+    _, offsets, data = texts.buffers()
+    bounds = np.frombuffer(offsets, np.int32, len(texts) + 1, 4 * texts.offset)
+    return np.frombuffer(memoryview(data).toreadonly(), np.uint8), bounds.astype(np.int64)
 
+
+def scan(texts: pa.StringArray, languages: Sequence[str], max_token_length: int) -> Scan:
+    """The tokens of the texts, with a SPACE for each space and line feed and for the end of each text."""
+    if len(texts) != len(languages):
+        raise ValueError("each text needs one language")
+    with _lexicon.use() as lexicon:
+        return lexicon.scan(texts, languages, max_token_length)
+
+
+class _ChunkLexicon(Lexicon):
     def __init__(self) -> None:
-        self.size = 0
-        self.chunks: dict[tuple[str, int], _Chunks] = {}
-        self.spellings: list[str] = []
-        self.kinds = array("H")
-        self.terms = array("i")
-        self.term_names: list[str] = []
-        self._term_numbers: dict[str, int] = {}
-        self._codes: dict[Token, bytes] = {}
-        self.space = self.code(("", "", SPACE))
-        self.line_feed = self.code(BREAK_TOKEN)
+        super().__init__()
+        self._forget_chunks(0)
 
-    def code(self, token: Token) -> bytes:
-        """The token's number, packed."""
-        code = self._codes.get(token)
-        if code is None:
-            spelling, term, kind = token
-            code = self._codes[token] = _pack(len(self.spellings))
-            number = self._term_numbers.setdefault(term, len(self.term_names))
-            if number == len(self.term_names):
-                self.term_names.append(term)
-            self.spellings.append(spelling)
-            self.kinds.append(kind)
-            self.terms.append(number)
-            self.size += 2 * ENTRY_SIZE
-        return code
+    def _forget_chunks(self, slots: int) -> None:
+        self._table = np.zeros((slots, 2), np.uint64)
+        self._chunk_starts = array("q", [0])
+        self._chunk_tokens = bytearray()
 
+    def scan(self, texts: pa.StringArray, languages: Sequence[str], max_token_length: int) -> Scan:
+        data, offsets = utf8_parts(texts)
+        own = data[offsets[0] : offsets[-1]]
+        count = np.count_nonzero(own == SPACE) + np.count_nonzero(own == LINE_FEED) + len(texts)
+        if len(self._chunk_starts) + count > 0.8 * len(self._table):
+            self._forget_chunks(max(MIN_SLOTS, 2 << int(count).bit_length()))
 
-class _Chunks(dict[str, bytes]):
-    """The packed token numbers of each chunk of one language, so that a join of look-ups scans a text."""
+        seed = {name: xxh3_64_intdigest(name.encode(), max_token_length) for name in set(languages)}
+        seeds = np.array([seed[language] for language in languages], np.uint64)
+        chunks, ends_line = np.empty(count, np.int32), np.empty(count, np.bool_)
+        firsts, new = np.zeros_like(offsets), np.empty((count, 3), np.int32)
+        known = len(self._chunk_starts) - 1
+        added = _number_chunks(data, offsets, seeds, self._table, known, chunks, ends_line, firsts, new)
+        self._learn(data.data, new[:added], languages, max_token_length)
 
-    def __init__(self, lexicon: _Lexicon, rule: TokenRule) -> None:
-        self._lexicon = lexicon
-        self._rule = rule
+        chunk_starts = np.asarray(self._chunk_starts)
+        chunk_tokens = np.frombuffer(self._chunk_tokens, np.int32)
+        return self.describe(*_expand(chunks, ends_line, firsts, chunk_starts, chunk_tokens))
 
-    def __missing__(self, chunk: str) -> bytes:
-        lexicon = self._lexicon
-        if chunk[:1] == "\n":
-            codes = lexicon.line_feed + self[chunk[1:]]
-        else:
-            codes = b"".join(map(lexicon.code, self._rule.tokens(chunk))) + lexicon.space
-        lexicon.size += ENTRY_SIZE + len(chunk) + len(codes)
-        self[chunk] = codes
-        return codes
-
-
-_lexicon = _Lexicon()
-_lock = threading.Lock()
-
-
-def scan(texts: Sequence[str], languages: Sequence[str], max_token_length: int) -> Scan:
-    global _lexicon
-    with _lock:
-        if _lexicon.size > MEMORY_LIMIT:
-            _lexicon.chunks.clear()
-            _lexicon = _Lexicon()
-        look_up = {language: _chunks(language, max_token_length).__getitem__ for language in set(languages)}
+    def _learn(
+        self, data: memoryview, new: np.ndarray, languages: Sequence[str], max_token_length: int
+    ) -> None:
+        code = {language: self.coder(language, max_token_length).chunk for language in set(languages)}
         coded = [
-            b"".join(map(look_up[language], text.replace("\n", " \n").split(" ")))
-            for text, language in zip(texts, languages, strict=True)
+            code[languages[text]](str(data[start:stop], "utf-8"))
+            for text, start, stop in zip(*new.T.tolist(), strict=True)
         ]
-        tokens = np.frombuffer(b"".join(coded), np.int32)
-        return Scan(
-            starts=np.cumsum([0, *map(len, coded)]) // tokens.itemsize,
-            tokens=tokens,
-            kinds=np.asarray(_lexicon.kinds).take(tokens),
-            terms=np.asarray(_lexicon.terms).take(tokens),
-            spellings=_lexicon.spellings,
-            term_names=_lexicon.term_names,
+        self._chunk_starts.extend(
+            accumulate((len(codes) // 4 for codes in coded), initial=self._chunk_starts.pop())
         )
+        packed = b"".join(coded)
+        self._chunk_tokens += packed
+        self.size += len(packed)
 
 
-def _chunks(language: str, max_token_length: int) -> _Chunks:
-    key = (language, max_token_length)
-    if key not in _lexicon.chunks:
-        _lexicon.chunks[key] = _Chunks(_lexicon, TokenRule(*key))
-    return _lexicon.chunks[key]
+_lexicon = Shared(_ChunkLexicon)
+
+
+@kernel
+def mix(key: np.uint64, byte: np.uint8) -> np.uint64:
+    """A hash, with one more byte in it."""
+    key = (key ^ byte) * _ODD
+    return key ^ key >> _HALF
+
+
+@kernel
+def _number_chunks(
+    data: np.ndarray,
+    offsets: np.ndarray,
+    seeds: np.ndarray,
+    table: np.ndarray,
+    known: int,
+    chunks: np.ndarray,
+    ends_line: np.ndarray,
+    firsts: np.ndarray,
+    new: np.ndarray,
+) -> int:
+    """Give each chunk its number in the table, and list the text, start and end of those that were not in it."""
+    count = added = 0
+    last_slot = len(table) - 1
+    for text in range(len(seeds)):
+        start, text_end = offsets[text], offsets[text + 1]
+        while start <= text_end:
+            key, stop = seeds[text], start
+            while stop < text_end and data[stop] != SPACE and data[stop] != LINE_FEED:
+                key = mix(key, data[stop])
+                stop += 1
+            key |= np.uint64(1)
+            slot = np.int64(key >> _HALF) & last_slot
+            while table[slot, 0] != key and table[slot, 0] != 0:
+                slot = (slot + 1) & last_slot
+            if table[slot, 0] == 0:
+                table[slot, 0], table[slot, 1] = key, known + added
+                new[added, 0], new[added, 1], new[added, 2] = text, start, stop
+                added += 1
+            chunks[count] = table[slot, 1]
+            ends_line[count] = stop < text_end and data[stop] == LINE_FEED
+            count += 1
+            start = stop + 1
+        firsts[text + 1] = count
+    return added
+
+
+@kernel
+def _expand(
+    chunks: np.ndarray,
+    ends_line: np.ndarray,
+    firsts: np.ndarray,
+    chunk_starts: np.ndarray,
+    chunk_tokens: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The chunks' tokens, and where each text's start."""
+    size = 0
+    for place, chunk in enumerate(chunks):
+        size += chunk_starts[chunk + 1] - chunk_starts[chunk] + 1 + ends_line[place]
+    tokens, starts = np.empty(size, np.int32), np.zeros(len(firsts), np.int64)
+    size = 0
+    for text in range(len(firsts) - 1):
+        for place in range(firsts[text], firsts[text + 1]):
+            for entry in range(chunk_starts[chunks[place]], chunk_starts[chunks[place] + 1]):
+                tokens[size] = chunk_tokens[entry]
+                size += 1
+            tokens[size] = BREAK_NUMBER
+            size += ends_line[place]
+            tokens[size] = SPACE_NUMBER
+            size += 1
+        starts[text + 1] = size
+    return tokens, starts

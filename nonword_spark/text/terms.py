@@ -6,9 +6,11 @@ import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
 
+from nonword_spark.kernels import kernel
 from nonword_spark.text.counts import TermCounts
+from nonword_spark.text.lexicon import Scan
 from nonword_spark.text.rules import NONWORD, NUMBER, PREFIX, SPACE, UNIT, WORD
-from nonword_spark.text.scanning import Scan, scan
+from nonword_spark.text.scanning import scan
 from nonword_spark.text.settings import TextSettings
 
 
@@ -16,10 +18,14 @@ def count_terms(
     texts: Sequence[str] | pa.StringArray, languages: Sequence[str], settings: TextSettings
 ) -> tuple[TermCounts, TermCounts]:
     """The words and the non-words of each text. A row lists its terms in the order that they first occur."""
-    if isinstance(texts, pa.Array | pa.ChunkedArray):
-        texts = texts.to_pylist()
-    scanned = scan(texts, languages, settings.max_token_length)
+    if not isinstance(texts, pa.Array):
+        texts = pa.array([text.encode(errors="replace") for text in texts], pa.string())
+    scanned = scan(texts.cast(pa.string()), languages, settings.max_token_length)
     return count_words(scanned), count_nonwords(scanned, find_joins(scanned, settings))
+
+
+def places_of(scanned: Scan, kind: int) -> np.ndarray:
+    return np.flatnonzero(scanned.kinds & kind > 0)
 
 
 def find_joins(scanned: Scan, settings: TextSettings) -> np.ndarray:
@@ -28,7 +34,7 @@ def find_joins(scanned: Scan, settings: TextSettings) -> np.ndarray:
         return np.empty(0, np.int64)
     kinds = np.append(scanned.kinds, np.zeros(2, scanned.kinds.dtype))
     kinds[scanned.starts[1:] - 1] = 0  # the end of a text is no space
-    numbers = np.flatnonzero(kinds & NUMBER > 0)
+    numbers = places_of(scanned, NUMBER)
     has_unit = (kinds[numbers + 1] == SPACE) & (kinds[numbers + 2] & UNIT > 0)
     kinds[numbers[has_unit] + 2] = 0  # a unit is not also the prefix of the next number
     has_prefix = (kinds[numbers - 1] == SPACE) & (kinds[numbers - 2] & PREFIX > 0)
@@ -36,34 +42,51 @@ def find_joins(scanned: Scan, settings: TextSettings) -> np.ndarray:
 
 
 def count_words(scanned: Scan) -> TermCounts:
-    places = np.flatnonzero(scanned.kinds & WORD > 0)
-    return _count(*_named_terms(scanned, places), np.searchsorted(places, scanned.starts))
+    places = places_of(scanned, WORD)
+    terms = scanned.token_terms.take(scanned.tokens.take(places))
+    return _count(terms, np.searchsorted(places, scanned.starts), scanned.term_names, [])
 
 
 def count_nonwords(scanned: Scan, joins: np.ndarray) -> TermCounts:
-    places = np.flatnonzero(scanned.kinds & NONWORD > 0)
-    names, columns = _named_terms(scanned, places)
+    places = places_of(scanned, NONWORD)
+    terms = scanned.token_terms.take(scanned.tokens.take(places))
+    spellings, joined = scanned.spellings, dict[str, int]()
     pairs = zip(scanned.tokens[joins - 1].tolist(), scanned.tokens[joins + 1].tolist(), strict=True)
-    spellings = scanned.spellings
-    joined = pa.array([f"{spellings[left]} {spellings[right]}" for left, right in pairs], pa.string())
-    coded = joined.dictionary_encode()
-    at = np.searchsorted(places, joins)
+    numbers = [
+        joined.setdefault(f"{spellings[left]} {spellings[right]}", ~len(joined)) for left, right in pairs
+    ]
+    terms = np.insert(terms, np.searchsorted(places, joins), numbers)
     starts = np.searchsorted(places, scanned.starts) + np.searchsorted(joins, scanned.starts)
-    columns = np.insert(columns, at, coded.indices.to_numpy() + len(names))
-    return _count(pa.concat_arrays([names, coded.dictionary]), columns, starts)
+    return _count(terms, starts, scanned.term_names, list(joined))
 
 
-def _named_terms(scanned: Scan, places: np.ndarray) -> tuple[pa.StringArray, np.ndarray]:
-    """The distinct terms at the places, and which of them is at each."""
-    coded = pa.array(scanned.terms[places]).dictionary_encode()
-    names = list(map(scanned.term_names.__getitem__, coded.dictionary.to_numpy().tolist()))
-    return pa.array(names, pa.string()), coded.indices.to_numpy()
+def _count(terms: np.ndarray, starts: np.ndarray, names: list[str], joined: list[str]) -> TermCounts:
+    """Term `n` is `names[n]`, or `joined[~n]` if it is negative."""
+    used, counts, columns, row_starts = _tally(terms, starts, len(names) + len(joined))
+    distinct = pa.array([names[term] if term >= 0 else joined[~term] for term in used.tolist()], pa.string())
+    return TermCounts(
+        distinct, sp.csr_array((counts, columns, row_starts), shape=(len(starts) - 1, len(used)))
+    )
 
 
-def _count(names: pa.StringArray, columns: np.ndarray, starts: np.ndarray) -> TermCounts:
-    row_keys = np.arange(len(starts), dtype=np.int64) << 32
-    tally = pa.array(np.repeat(row_keys[:-1], np.diff(starts)) | columns).value_counts()
-    cells, counts = tally.field("values").to_numpy(), tally.field("counts").to_numpy()
-    row_starts = np.searchsorted(cells >> 32, np.arange(len(starts)))
-    parts = (counts.astype(np.int32), cells.astype(np.int32), row_starts.astype(np.int32))
-    return TermCounts(names, sp.csr_array(parts, shape=(len(starts) - 1, len(names))))
+@kernel
+def _tally(terms: np.ndarray, starts: np.ndarray, term_count: int) -> tuple[np.ndarray, ...]:
+    """The terms in use, and the three arrays of a sparse matrix with a column for each."""
+    column_of = np.full(term_count, -1, np.int32)
+    used, last_entry = np.empty_like(terms), np.empty_like(terms)
+    counts, columns = np.empty_like(terms), np.empty_like(terms)
+    row_starts = np.zeros(len(starts), np.int32)
+    width = size = 0
+    for row in range(len(starts) - 1):
+        for place in range(starts[row], starts[row + 1]):
+            term = terms[place]
+            if column_of[term] < 0:
+                column_of[term], used[width], last_entry[width] = width, term, -1
+                width += 1
+            column = column_of[term]
+            if last_entry[column] < row_starts[row]:
+                last_entry[column], columns[size], counts[size] = size, column, 0
+                size += 1
+            counts[last_entry[column]] += 1
+        row_starts[row + 1] = size
+    return used[:width], counts[:size], columns[:size], row_starts

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nonword_spark.text.lexicon import Lexicon, Scan, Shared
 from nonword_spark.text.rules import BREAK, INNER, NONWORD, OVERLAP, STOP_WORD, WORD
-from nonword_spark.text.scanning import scan
 from nonword_spark.text.settings import TextSettings
+
+_lexicon = Shared(Lexicon)
 
 
 @dataclass(frozen=True)
@@ -42,13 +44,14 @@ class TokenSequences:
 
 
 def token_sequences(texts: Sequence[str], languages: Sequence[str], settings: TextSettings) -> TokenSequences:
-    scanned = scan(texts, languages, settings.max_token_length)
+    with _lexicon.use() as lexicon:
+        scanned = _scan(lexicon, texts, languages, settings.max_token_length)
     places = np.flatnonzero((scanned.kinds & (WORD | STOP_WORD | NONWORD) > 0) & (scanned.kinds & INNER == 0))
     kinds = scanned.kinds[places]
     offsets = np.searchsorted(places, scanned.starts)
     break_before = np.diff(np.cumsum(scanned.kinds == BREAK)[places], prepend=0) > 0
     break_before[offsets[offsets < len(places)]] = True
-    terms, term_ids = _sorted_names(scanned.terms[places], scanned.term_names)
+    terms, term_ids = _sorted_names(scanned.token_terms[scanned.tokens[places]], scanned.term_names)
     spellings, spelling_ids = _sorted_names(scanned.tokens[places], scanned.spellings)
     return TokenSequences(
         offsets=offsets,
@@ -61,6 +64,16 @@ def token_sequences(texts: Sequence[str], languages: Sequence[str], settings: Te
         break_before=break_before,
         overlaps=kinds & OVERLAP > 0,
     )
+
+
+def _scan(lexicon: Lexicon, texts: Sequence[str], languages: Sequence[str], max_token_length: int) -> Scan:
+    """For a few short texts this is over before a compiled kernel could be loaded."""
+    coded = []
+    for text, language in zip(texts, languages, strict=True):
+        coder = lexicon.coder(language, max_token_length)
+        coded.append(b"".join(map(coder.chunk, text.replace("\n", " . ").split())))
+    tokens = np.frombuffer(b"".join(coded), np.int32)
+    return lexicon.describe(tokens, np.cumsum([0, *map(len, coded)]) // tokens.itemsize)
 
 
 def _sorted_names(numbers: np.ndarray, names: list[str]) -> tuple[list[str], np.ndarray]:

@@ -16,6 +16,13 @@ SNOWBALL_LANGUAGES = (
 STEMMERS = {"en": "porter"} | {language: language for language in SNOWBALL_LANGUAGES.split()}
 
 
+def languages() -> set[str]:
+    """Those with a stop list or a stemmer."""
+    import stopwordsiso
+
+    return {*stopwordsiso.langs(), *STEMMERS}
+
+
 @cache
 def stop_words(language: str) -> frozenset[str]:
     if language == "en":

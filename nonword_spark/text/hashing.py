@@ -1,0 +1,59 @@
+"""The hashes that identify a page, its text and its near-duplicates. All are stable signed 64-bit numbers."""
+
+from datetime import UTC
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+from xxhash import xxh3_64_intdigest
+
+from nonword_spark.crawl.records import Page
+from nonword_spark.kernels import kernel
+from nonword_spark.text.counts import TermCounts
+from nonword_spark.text.scanning import mix, utf8_parts
+
+# Two pages that share a part J of their terms get the same near hash with probability J to this power.
+MIN_HASHES = 4
+
+
+def content_hashes(texts: pa.StringArray) -> np.ndarray:
+    data, offsets = utf8_parts(texts)
+    view = data.data
+    hashes = [xxh3_64_intdigest(view[start:stop]) for start, stop in pairwise(offsets.tolist())]
+    return np.array(hashes, np.uint64).view(np.int64)
+
+
+def doc_id(page: Page, content_hash: int) -> int:
+    date = page.crawl_date
+    if date is not None:
+        date = date.astimezone(UTC) if date.tzinfo else date.replace(tzinfo=UTC)
+    identity = f"{page.url}\0{date}\0{page.record_id}\0{content_hash}"
+    return xxh3_64_intdigest(identity.encode(errors="surrogatepass")) - 2**63
+
+
+def near_hashes(words: TermCounts, nonwords: TermCounts, content: np.ndarray) -> np.ndarray:
+    """The pages' MinHashes, folded into one. A page without terms is near only to its own text."""
+    least = np.full((len(content), MIN_HASHES), np.iinfo(np.uint64).max, np.uint64)
+    for each in (words, nonwords):
+        _lower(least, *utf8_parts(each.terms), each.counts.indptr, each.counts.indices)
+    has_terms = np.diff(words.counts.indptr) + np.diff(nonwords.counts.indptr) > 0
+    weights = np.arange(1, MIN_HASHES + 1, dtype=np.uint64) * np.uint64(0x94D049BB133111EB) | np.uint64(1)
+    return np.where(has_terms, (least @ weights).view(np.int64), content)
+
+
+@kernel
+def _lower(
+    least: np.ndarray, data: np.ndarray, offsets: np.ndarray, starts: np.ndarray, terms: np.ndarray
+) -> None:
+    hashes = np.empty((len(offsets) - 1, MIN_HASHES), np.uint64)
+    for term in range(len(hashes)):
+        key = np.uint64(1)
+        for byte in data[offsets[term] : offsets[term + 1]]:
+            key = mix(key, byte)
+        for number in range(MIN_HASHES):
+            key = mix(mix(key, np.uint8(number)), np.uint8(number))
+            hashes[term, number] = key
+    for row in range(len(least)):
+        for entry in range(starts[row], starts[row + 1]):
+            for number in range(MIN_HASHES):
+                least[row, number] = min(least[row, number], hashes[terms[entry], number])

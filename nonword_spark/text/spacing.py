@@ -1,0 +1,102 @@
+"""The white space of stored text."""
+
+import numpy as np
+import pyarrow as pa
+
+from nonword_spark.kernels import kernel
+from nonword_spark.text import rules
+from nonword_spark.text.lexicon import Scan
+from nonword_spark.text.scanning import utf8_parts
+
+KEEP, DROP, SPACE, LINE_FEED = 0, 1, ord(" "), ord("\n")
+SPACES = (
+    "\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u200b\u202f\u205f\u3000"
+)
+LINE_ENDS = "\n\v\f\r\x85\u2028\u2029"
+INVISIBLE = "\xad\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufeff"
+
+_ACTIONS = np.zeros(0x10000, np.uint8)
+_ACTIONS[[*range(0x21), *range(0x7F, 0xA0), *map(ord, SPACES)]] = SPACE
+_ACTIONS[[*map(ord, LINE_ENDS)]] = LINE_FEED
+_ACTIONS[[*map(ord, INVISIBLE)]] = DROP
+
+
+def tidy(text: str) -> bytes:
+    """The text as UTF-8, without invisible marks, and with each run of white space one space or line feed."""
+    source = np.frombuffer(text.encode(errors="replace"), np.uint8)
+    out = np.empty_like(source)
+    return out[: _tidy(source, _ACTIONS, out)].tobytes()
+
+
+def space_out(texts: pa.StringArray, scanned: Scan, joins: np.ndarray) -> pa.StringArray:
+    """The tidy texts with a second space between neighbouring non-words that are not joined.
+
+    A regex without lookaround uses up the space after one token, and so needs another before the next.
+    """
+    kinds = scanned.kinds.copy()
+    kinds[joins - 1] |= rules.NONWORD
+    kinds[joins] |= rules.INNER
+    data, offsets = utf8_parts(texts)
+    data, offsets = _space_out(data, offsets, kinds)
+    return pa.StringArray.from_buffers(len(texts), pa.py_buffer(offsets), pa.py_buffer(data))
+
+
+@kernel
+def _space_out(data: np.ndarray, offsets: np.ndarray, kinds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    # For each chunk: whether it holds a non-word, and whether it is joined to the next.
+    marks = np.zeros(len(kinds) + 1, np.uint8)
+    chunk = 0
+    for kind in kinds:
+        ends_chunk = kind & rules.SPACE > 0
+        marks[chunk] |= kind & (rules.INNER if ends_chunk else rules.NONWORD)
+        chunk += ends_chunk
+    out, bounds = np.empty(len(data) + chunk + 1, np.uint8), np.zeros(len(offsets), np.int32)
+    size = chunk = 0
+    for text in range(len(offsets) - 1):
+        for byte in data[offsets[text] : offsets[text + 1]]:
+            out[size] = byte
+            size += 1
+            if marks[chunk] == rules.NONWORD and byte == SPACE and marks[chunk + 1] & rules.NONWORD:
+                out[size] = byte
+                size += 1
+            chunk += byte <= SPACE
+        chunk += 1
+        bounds[text + 1] = size
+    return out[:size], bounds
+
+
+@kernel
+def _tidy(source: np.ndarray, actions: np.ndarray, out: np.ndarray) -> int:
+    at = size = 0
+    while at < len(source):
+        byte = source[at]
+        if SPACE <= byte < 0x7F:  # without a branch at each space, which could not be predicted
+            out[size] = byte
+            size += (byte != SPACE) | ((size > 0) & (out[size - 1] > SPACE))
+            at += 1
+            continue
+        character, width = _decode(source, at)
+        action = actions[character] if character < len(actions) else KEEP
+        if action == KEEP:
+            for offset in range(width):
+                out[size + offset] = source[at + offset]
+            size += width
+        elif action != DROP and size > 0:
+            if out[size - 1] > SPACE:
+                out[size] = action
+                size += 1
+            elif action == LINE_FEED:
+                out[size - 1] = action
+        at += width
+    return size - (size > 0 and out[size - 1] <= SPACE)
+
+
+@kernel
+def _decode(source: np.ndarray, at: int) -> tuple[int, int]:
+    """The character at a place in valid UTF-8, and its width."""
+    lead = source[at]
+    width = 1 + (lead >= 0xC0) + (lead >= 0xE0) + (lead >= 0xF0)
+    character = lead & (0x7F >> width if width > 1 else 0x7F)
+    for offset in range(1, width):
+        character = character << 6 | source[at + offset] & 0x3F
+    return character, width
