@@ -11,3 +11,15 @@ class UsageError(NonwordError):
     """The command, a setting or an input is wrong."""
 
     exit_status = 2
+
+
+class KeptAsideError(NonwordError):
+    """The newest version of a store is clearly worse than the current one, and waits for a decision."""
+
+    exit_status = 3
+
+
+class StoreBusyError(NonwordError):
+    """Another process is writing to the store."""
+
+    exit_status = 4

@@ -40,6 +40,13 @@ def read_text(path: str) -> str:
     return io.StringIO(text, newline=None).read()
 
 
+def read_lines(path: str) -> list[str]:
+    """The trimmed lines that are not blank."""
+    if lines := [line.strip() for line in read_text(path).split("\n") if line.strip()]:
+        return lines
+    raise UsageError(f"{path} is empty")
+
+
 def read_rows(path: str, required: Required, optional: Sequence[str] = ()) -> list[Row]:
     """The rows of a CSV or JSON Lines file. Each entry of `required` lists names of which one must be a column."""
     text = read_text(path)

@@ -1,6 +1,7 @@
 """A finished run on disk."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Self
 
 import pyarrow as pa
@@ -13,6 +14,7 @@ from nonword_spark.store.tables import Json, parts_in, read_table
 MANIFEST = "run.json"
 POINTER = "current.json"
 WORK = "_work"
+STARTED = f"{WORK}/started.json"
 
 
 def version_folder(store: str, version: int) -> str:
@@ -41,6 +43,9 @@ class Run:
         raise UsageError(
             f"{path} is not a run: it has no {MANIFEST}" if files.exists(path) else f"{path}: no such folder"
         )
+
+    def finished_ns(self) -> int:
+        return int(datetime.fromisoformat(self.manifest["finished"]).timestamp() * 1e9)
 
     def has(self, table: str) -> bool:
         return bool(parts_in(files.join(self.folder, table)))
@@ -74,5 +79,5 @@ class Run:
 
 
 def refuse_unfinished(path: str) -> None:
-    if read_marked(files.join(path, WORK, "started.json")):
+    if read_marked(files.join(path, STARTED)):
         raise UsageError(f"{path} holds a run that did not finish. Run the same command again to finish it.")

@@ -88,3 +88,16 @@ CLUSTERS = pa.schema(
         "pages": pa.list_(pa.struct({"doc_id": pa.int64(), "url": pa.string(), "title": pa.string()})),
     }
 )
+
+CHANGES = pa.schema({name: pa.string() for name in ("kind", "id", "cluster", "name", "change", "detail")})
+
+MAP = pa.schema(
+    {
+        "doc_id": pa.int64(),
+        "url": pa.string(),
+        "title": pa.string(),
+        "cluster": pa.string(),
+        "x": pa.float64(),
+        "y": pa.float64(),
+    }
+)

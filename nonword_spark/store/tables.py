@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from nonword_spark import files
+from nonword_spark.store.schemas import DOCUMENTS
 
 Json = dict[str, Any]
 
@@ -41,7 +42,8 @@ def part_writer(file: str, schema: pa.Schema) -> Iterator[Callable[[pa.RecordBat
             use_dictionary=CODED_COLUMNS,
             dictionary_pagesize_limit=1 << 28,
             write_statistics=FILTERED_COLUMNS,
-            store_schema=False,
+            # Without the Arrow schema, other readers take the coded terms for the plain strings that they are.
+            store_schema=schema != DOCUMENTS,
         ) as writer,
     ):
         yield lambda rows: writer.write(rows) if len(rows) else None

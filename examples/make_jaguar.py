@@ -1,0 +1,115 @@
+"""Write the example: a small synthetic crawl about the jaguar, cat and car, and a few labels for it.
+
+Sites, pages and figures are all made up, and measure nothing.
+"""
+
+import io
+import random
+import re
+import uuid
+from pathlib import Path
+
+from warcio.statusandheaders import StatusAndHeaders
+from warcio.warcwriter import WARCWriter
+
+PAGES_EACH = 60
+SITES_EACH = 12
+LABELS_EACH = 5
+
+TITLES = {
+    "animal": [
+        "Jaguars of the {place}",
+        "Tracking a wild jaguar in the {place}",
+        "Field notes on jaguar {collar}",
+        "The big cat of the {place}",
+    ],
+    "car": [
+        "Jaguar {model} road test",
+        "Jaguar {model} for sale",
+        "Restoring a classic Jaguar {model}",
+        "The Jaguar {model} sports car",
+    ],
+}
+SENTENCES = {
+    "animal": [
+        "The jaguar is the largest wild cat of the Americas.",
+        "This big cat weighed {weight} kg when the rangers caught it in the {place}.",
+        "An adult male can reach {pounds} lbs, and a female is lighter.",
+        "Its tail measured {length} cm from base to tip.",
+        "The wild cat hunts {prey} along the river at dusk.",
+        "Camera traps in the rain forest recorded a female with two cubs.",
+        "Biologists fitted collar {collar} and followed the predator for a season.",
+        "Loss of habitat threatens the species across the {place}.",
+        "Each big cat has its own pattern of rosettes on its coat.",
+        "A jaguar swims well, and drags its prey into the forest to feed.",
+        "The cubs stay with their mother until they weigh about {weight} kg.",
+    ],
+    "car": [
+        "The Jaguar {model} is a British sports car with a long bonnet.",
+        "Its {litres}L engine drives the rear wheels through a manual gearbox.",
+        "On the test track the car reached {speed} mph.",
+        "The dealer asks ${price} for this {colour} coupe with leather seats.",
+        "Drivers often compare the sports car with the older {model}.",
+        "The V{cylinders} engine gives {power} bhp and a smooth ride.",
+        "The workshop replaced the brakes with part {part}.",
+        "A restored saloon sold at auction for ${price}.",
+        "The steering is light, and the suspension copes well with a rough road.",
+        "Order gasket {part} before you rebuild the engine.",
+        "This luxury car left the factory with wire wheels and a walnut dashboard.",
+    ],
+}
+
+
+def fill(template: str, draw: random.Random) -> str:
+    values = {
+        "place": draw.choice(["Pantanal", "Amazon basin", "Chaco", "Yucatan", "Atlantic forest"]),
+        "prey": draw.choice(["capybara", "caiman", "deer", "peccary", "turtles"]),
+        "weight": draw.randrange(36, 99),
+        "pounds": draw.randrange(120, 260),
+        "length": draw.randrange(45, 76),
+        "collar": f"PO-{draw.randrange(1000, 9999)}{draw.choice('FM')}",
+        "model": draw.choice(["XJ6", "XJ8", "XJ12", "XJ-40", "XJ220", "XK8", "XK120", "XK140", "XK150"]),
+        "litres": draw.choice(["2.4", "3.4", "3.8", "4.0", "4.2", "5.3"]),
+        "speed": draw.randrange(110, 215),
+        "price": f"{draw.randrange(12, 95)},{draw.choice(['000', '250', '500', '950', '999'])}",
+        "colour": draw.choice(["green", "silver", "red", "blue"]),
+        "cylinders": draw.choice([6, 8, 12]),
+        "power": draw.randrange(160, 550),
+        "part": f"C2S{draw.randrange(10000, 99999)}",
+    }
+    return template.format(**values)
+
+
+def page(subject: str, draw: random.Random) -> bytes:
+    title = fill(draw.choice(TITLES[subject]), draw)
+    body = "".join(f"<p>{fill(sentence, draw)}</p>" for sentence in draw.sample(SENTENCES[subject], 6))
+    marked = re.sub(r"\b(X[JK])", r"<b>\1</b>", body)
+    return f"<!doctype html><title>{title}</title><nav>Home | About | Contact</nav>{marked}".encode()
+
+
+def write_example(folder: Path) -> None:
+    draw = random.Random(0)
+    labels = ["url,label"]
+    with (folder / "jaguar.warc.gz").open("wb") as archive:
+        writer = WARCWriter(archive, gzip=True)
+        for number in range(2 * PAGES_EACH):
+            subject = ("animal", "car")[number % 2]
+            url = f"https://site-{number % (2 * SITES_EACH)}.example/page-{number}"
+            body = page(subject, draw)
+            http = StatusAndHeaders("200 OK", [("Content-Type", "text/html; charset=utf-8")], "HTTP/1.1")
+            fixed = {
+                "WARC-Date": "2026-01-01T00:00:00Z",
+                "WARC-Record-ID": f"<{uuid.uuid5(uuid.NAMESPACE_URL, url).urn}>",
+            }
+            writer.write_record(
+                writer.create_warc_record(
+                    url, "response", io.BytesIO(body), len(body), warc_headers_dict=fixed, http_headers=http
+                )
+            )
+            if number < 2 * LABELS_EACH:
+                labels.append(f"{url},{subject}")
+    (folder / "jaguar-labels.csv").write_text("\n".join(labels) + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    write_example(Path(__file__).parent)

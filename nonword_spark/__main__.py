@@ -1,0 +1,3 @@
+from nonword_spark.cli import main
+
+main()

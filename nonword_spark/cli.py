@@ -1,0 +1,284 @@
+"""The command line. Each command imports what it needs when it runs, so that the quick ones start quickly."""
+
+import logging
+import signal
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from nonword_spark import __version__
+from nonword_spark.errors import NonwordError
+from nonword_spark.report.escaping import printable
+
+if TYPE_CHECKING:
+    from nonword_spark.config import Settings
+
+app = typer.Typer(
+    help="Learn the patterns of model numbers, units and prices in a web crawl, and cluster and name its pages.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+
+Inputs = Annotated[
+    list[str],
+    Argument(metavar="INPUT...", help="Archives, tables, folders, globs, lists of paths, or earlier runs."),
+]
+Out = Annotated[str, Option(metavar="DIR", help="The folder to write.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace a finished run in that folder.")]
+LabelsFile = Annotated[str | None, Option(metavar="FILE", help="A table of url (or host) and label.")]
+Clusters = Annotated[int | None, Option(metavar="K", min=1, help="The number of clusters. Found if absent.")]
+PatternsFile = Annotated[str | None, Option(metavar="FILE", help="Your own patterns, pins and bans.")]
+Sample = Annotated[float, Option(metavar="SHARE", help="Read only this share of the pages, such as 0.1.")]
+Config = Annotated[str | None, Option(metavar="FILE", help="Settings in TOML.")]
+Overrides = Annotated[
+    list[str] | None, Option("--set", metavar="SECTION.KEY=VALUE", help="One setting. Repeatable.")
+]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+RunFolder = Annotated[str, Argument(metavar="DIR", help="A run, or a store for its current version.")]
+StoreFolder = Annotated[str, Argument(metavar="STORE")]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"nonword {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def run(
+    inputs: Inputs,
+    out: Out,
+    labels: LabelsFile = None,
+    clusters: Clusters = None,
+    patterns: PatternsFile = None,
+    sample: Sample = 1.0,
+    overwrite: Overwrite = False,
+    config: Config = None,
+    overrides: Overrides = None,
+) -> None:
+    """Read a crawl, learn its patterns, and cluster and name its pages."""
+    from nonword_spark.commands import batch
+    from nonword_spark.job import Job
+    from nonword_spark.report.terminal import print_run
+
+    job = Job.from_files(_settings(config, overrides), labels, clusters, patterns)
+    print_run(batch.run(inputs, out, job, share=sample, overwrite=overwrite))
+
+
+@app.command()
+def ingest(
+    inputs: Inputs,
+    out: Out,
+    sample: Sample = 1.0,
+    overwrite: Overwrite = False,
+    config: Config = None,
+    overrides: Overrides = None,
+) -> None:
+    """Turn a crawl into documents, which other commands take as INPUT."""
+    from nonword_spark.commands import batch
+    from nonword_spark.report.terminal import print_run
+
+    print_run(batch.ingest(inputs, out, _settings(config, overrides), share=sample, overwrite=overwrite))
+
+
+@app.command()
+def apply(
+    inputs: Inputs,
+    model: Annotated[str, Option(metavar="DIR", help="A run, its model/ folder, or a store.")],
+    out: Out,
+    sample: Sample = 1.0,
+    overwrite: Overwrite = False,
+    config: Config = None,
+    overrides: Overrides = None,
+) -> None:
+    """Assign new pages with a learned model, in one pass."""
+    from nonword_spark.commands import batch
+    from nonword_spark.report.terminal import print_run
+
+    print_run(
+        batch.apply(inputs, model, out, _settings(config, overrides), share=sample, overwrite=overwrite)
+    )
+
+
+@app.command()
+def relearn(
+    inputs: Inputs,
+    store: Annotated[str, Option(metavar="DIR", help="The store to add a version to.")],
+    labels: LabelsFile = None,
+    clusters: Clusters = None,
+    patterns: PatternsFile = None,
+    config: Config = None,
+    overrides: Overrides = None,
+) -> None:
+    """Take in what is new and learn the next version, for a scheduler.
+
+    Exits with 3 while the newest version is kept aside as worse, and with 4 if another run has the store.
+    """
+    from nonword_spark.commands.relearn import relearn
+    from nonword_spark.job import Job
+    from nonword_spark.report.terminal import print_run
+
+    relearn(
+        inputs, store, Job.from_files(_settings(config, overrides), labels, clusters, patterns), print_run
+    )
+
+
+@app.command()
+def versions(store: StoreFolder) -> None:
+    """List the versions of a store."""
+    from nonword_spark.report.terminal import print_versions
+    from nonword_spark.store.versions import Store
+
+    print_versions(Store.open(store))
+
+
+@app.command()
+def accept(store: StoreFolder) -> None:
+    """Make the version that was kept aside current."""
+    from nonword_spark.store.versions import Store
+
+    with Store.open(store).leased() as leased:
+        leased.accept()
+    versions(store)
+
+
+@app.command()
+def rollback(
+    store: StoreFolder,
+    to: Annotated[int | None, Option(metavar="N", help="By default, the one before the current.")] = None,
+) -> None:
+    """Make an earlier version current."""
+    from nonword_spark.store.versions import Store
+
+    with Store.open(store).leased() as leased:
+        leased.roll_back(to)
+    versions(store)
+
+
+@app.command()
+def rename(folder: RunFolder, cluster: str, name: str) -> None:
+    """Give a cluster your own name. In a store, later versions keep it."""
+    from nonword_spark.commands.rename import rename
+
+    rename(folder, cluster, name)
+
+
+@app.command()
+def show(
+    folder: RunFolder,
+    top: Annotated[int, Option(metavar="N", min=0, help="The patterns to show for each cluster.")] = 3,
+) -> None:
+    """Print a run's clusters and their best patterns."""
+    from nonword_spark.report.terminal import print_run
+    from nonword_spark.store.runs import Run
+
+    print_run(Run.open(folder), top)
+
+
+@app.command()
+def search(
+    folder: RunFolder,
+    query: str,
+    limit: Annotated[int, Option(metavar="N", min=1, max=10_000, help="The most pages to group.")] = 100,
+    lsi: Annotated[bool, Option("--lsi", help="Rank by latent semantic indexing.")] = False,
+    as_json: AsJson = False,
+    config: Config = None,
+    overrides: Overrides = None,
+) -> None:
+    """Rank a run's pages, and group the hits by meaning."""
+    from nonword_spark.report.groups import print_search
+    from nonword_spark.store.runs import Run
+    from nonword_spark.text.settings import TextSettings
+    from nonword_spark.topics.search import search_run
+
+    text = TextSettings.model_validate(Run.open(folder).manifest["settings"]["text"])
+    print_search(
+        search_run(folder, query, _settings(config, overrides).topics, text, lsi=lsi, limit=limit), as_json
+    )
+
+
+@app.command()
+def topics(
+    file: Annotated[
+        str, Argument(help="JSON Lines or CSV with id, title and snippet; - for standard input.")
+    ],
+    as_json: AsJson = False,
+    config: Config = None,
+    overrides: Overrides = None,
+) -> None:
+    """Group and name search results from any engine."""
+    from nonword_spark.report.groups import print_topics
+    from nonword_spark.topics.grouping import group_results
+    from nonword_spark.topics.results import read_results
+
+    chosen = _settings(config, overrides)
+    results = read_results(file)
+    groups = {
+        query: group_results(found, query, chosen.topics, chosen.text) for query, found in results.items()
+    }
+    print_topics(groups, results, as_json)
+
+
+@app.command()
+def patterns(
+    file: Annotated[str, Argument(help="Strings, one a line; - for standard input.")],
+    config: Config = None,
+    overrides: Overrides = None,
+) -> None:
+    """Print regexes for a list of strings, one a line."""
+    from nonword_spark.patterns.strings import learn_from_strings
+    from nonword_spark.typed_files import read_lines
+
+    for pattern in learn_from_strings(read_lines(file), _settings(config, overrides).patterns):
+        print(printable(pattern.regex))
+
+
+@app.command()
+def settings() -> None:
+    """List every setting, with its default and its meaning."""
+    from nonword_spark.report.reference import settings_reference
+
+    print(settings_reference(), end="")
+
+
+def _settings(config: str | None, overrides: list[str] | None) -> "Settings":
+    from nonword_spark.config import load_settings
+
+    return load_settings(config, overrides or [])
+
+
+class _SafeLines(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        from nonword_spark.files import redact
+
+        prefix = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
+        return prefix + "\n".join(map(printable, redact(record.getMessage()).split("\n")))
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_SafeLines())
+    log = logging.getLogger("nonword_spark")
+    log.handlers, log.level = [handler], logging.INFO
+    # A scheduler's request to stop cleans up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app(arguments, prog_name="nonword")
+    except (NonwordError, OSError) as error:
+        log.error("%s", error)
+        sys.exit(getattr(error, "exit_status", 1))

@@ -1,0 +1,1 @@
+"""What the commands that write do, from their arguments to a finished folder."""

@@ -1,0 +1,39 @@
+"""`rename`: a user's own name for a cluster."""
+
+from dataclasses import replace
+
+import pyarrow as pa
+
+from nonword_spark import files
+from nonword_spark.errors import UsageError
+from nonword_spark.store.models import TrainedModel
+from nonword_spark.store.runs import Run
+from nonword_spark.store.tables import write_table
+from nonword_spark.store.versions import Store
+
+
+def rename(path: str, cluster: str, name: str) -> None:
+    """Rename in a run, or in every version of a store, so that the name also survives a rollback."""
+    run, name = Run.open(path), " ".join(name.split())
+    names = TrainedModel.load(path).names
+    if cluster not in names:
+        raise UsageError(f"{path} has no cluster {cluster}. It has {', '.join(names)}.")
+    if not name or any(
+        name.casefold() == taken.casefold() for other, taken in names.items() if other != cluster
+    ):
+        raise UsageError(f"The name {name!r} is blank or is another cluster's.")
+    if run.folder == files.absolute(path):
+        _rename_in(run, cluster, name)
+        return
+    with Store.open(path).leased() as store:
+        for version in store.versions().values():
+            _rename_in(version, cluster, name)
+
+
+def _rename_in(run: Run, cluster: str, name: str) -> None:
+    model = TrainedModel.load(run.folder)
+    if cluster in model.names:
+        replace(model, names=model.names | {cluster: name}).save(files.join(run.folder, "model"))
+        clusters = run.table("clusters")
+        rows = [row | {"label": name} if row["cluster"] == cluster else row for row in clusters.to_pylist()]
+        write_table(files.join(run.folder, "clusters"), pa.Table.from_pylist(rows, clusters.schema))

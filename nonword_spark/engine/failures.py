@@ -1,0 +1,21 @@
+"""Turn Spark's pages of stack trace into their cause."""
+
+import re
+
+from nonword_spark.errors import NonwordError, UsageError
+from nonword_spark.files import redact
+
+_CAUSE = re.compile(r"^(?:Caused by: |\s*: )?([\w.]+(?:Error|Exception)): (.+)$", re.MULTILINE)
+_WRAPPERS = ("PythonException", "Py4JJavaError")
+
+
+def explain(error: Exception, log_file: str) -> NonwordError:
+    causes = [cause for cause in _CAUSE.findall(str(error)) if not cause[0].endswith(_WRAPPERS)]
+    kind, message = causes[-1] if causes else (type(error).__name__, str(error).strip().partition("\n")[0])
+    if kind.endswith(UsageError.__name__):
+        return UsageError(redact(message))
+    return NonwordError(
+        f"Spark failed: {redact(message)[:500]} ({kind.rpartition('.')[2]})\n"
+        f"Run the same command again to go on from the last finished stage. Spark's log is {log_file}, "
+        "or the cluster's own."
+    )

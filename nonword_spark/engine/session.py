@@ -1,0 +1,122 @@
+"""A Spark session for one command: the cluster's own under spark-submit, else a local one."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from py4j.protocol import Py4JError
+from pyspark import SparkConf, SparkContext
+from pyspark.errors import PySparkException
+from pyspark.java_gateway import launch_gateway
+from pyspark.sql import SparkSession
+
+from nonword_spark import files
+from nonword_spark.engine.failures import explain
+from nonword_spark.engine.preflight import check_executors
+from nonword_spark.errors import UsageError
+
+OLDEST_JAVA = 17
+TASK_ATTEMPTS = 4
+
+DEFAULTS = {
+    "spark.app.name": "nonword",
+    "spark.log.level": "WARN",
+    "spark.ui.showConsoleProgress": "false",
+    # Lets each task cut its rows down before a shuffle that keeps the first few thousand of a group.
+    "spark.sql.optimizer.windowGroupLimitThreshold": "10000000",
+    # glibc would hand the parser's memory back to the kernel after every page, and fault it in again.
+    "spark.executorEnv.MALLOC_TRIM_THRESHOLD_": str(256 << 20),
+    "spark.executorEnv.MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+}
+
+
+@contextmanager
+def spark_session(log_folder: str) -> Iterator[SparkSession]:
+    """The process's session if it has one; else a new one, whose JVM ends with the block."""
+    log_file = files.join(
+        log_folder if files.is_local(log_folder) else tempfile.mkdtemp(prefix="nonword-"), "spark.log"
+    )
+    try:
+        if active := SparkSession.getActiveSession():
+            yield active
+        else:
+            with _submitted() if "PYSPARK_GATEWAY_PORT" in os.environ else local_session(log_file) as spark:
+                check_executors(spark)
+                yield spark
+    except (PySparkException, Py4JError) as error:
+        raise explain(error, log_file) from error
+
+
+@contextmanager
+def _submitted() -> Iterator[SparkSession]:
+    SparkContext._ensure_initialized()
+    conf = SparkConf()
+    for key, value in DEFAULTS.items():
+        conf.setIfMissing(key, value)
+    if local := re.fullmatch(r"local(?:\[(\d+|\*)\])?", conf.get("spark.master", "local[*]")):
+        conf.setMaster(_local_master(local[1] or "1"))
+    with SparkSession(SparkContext(conf=conf)) as spark:
+        yield spark
+
+
+@contextmanager
+def local_session(log_file: str) -> Iterator[SparkSession]:
+    _require_java()
+    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+    os.environ["SPARK_LOCAL_HOSTNAME"] = "localhost"
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    conf = SparkConf(loadDefaults=False).setAll(list((DEFAULTS | _local_settings(cores)).items()))
+    with Path(log_file).open("wb") as log:
+        gateway = launch_gateway(conf, {"stdout": log, "stderr": log})
+    try:
+        with SparkSession(SparkContext(conf=conf, gateway=gateway)) as spark:
+            yield spark
+    finally:
+        # The JVM exits when its input closes, as it also does if this process is killed.
+        gateway.proc.stdin.close()
+        gateway.proc.wait()
+        SparkContext._gateway = SparkContext._jvm = None
+
+
+def _local_master(cores: str) -> str:
+    """Local mode gives a task one attempt unless told otherwise, and runs whichever Python is on the path."""
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    return f"local[{cores},{TASK_ATTEMPTS}]"
+
+
+def _local_settings(cores: int) -> dict[str, str]:
+    machine = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 20
+    # Text never enters the JVM, so most of the memory is left to the Python workers.
+    heap = max(512, min(machine // 4, 512 * cores))
+    return {
+        "spark.master": _local_master(str(cores)),
+        "spark.driver.memory": f"{heap}m",
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.driver.extraJavaOptions": "-XX:+UseParallelGC",
+        "spark.ui.enabled": "false",
+        "spark.sql.shuffle.partitions": str(4 * cores),
+    }
+
+
+def _require_java() -> None:
+    home = os.environ.get("JAVA_HOME")
+    java = shutil.which("java", path=f"{home}/bin" if home else None)
+    advice = (
+        f"Spark needs Java {OLDEST_JAVA} or later: install it (`apt install default-jre-headless`, "
+        "`brew install openjdk` or `conda install openjdk`), or point JAVA_HOME at it."
+    )
+    if java is None:
+        raise UsageError(
+            f"{f'JAVA_HOME ({home}) holds no Java' if home else 'Java was not found'}.\n{advice}"
+        )
+    banner = subprocess.run([java, "-version"], capture_output=True, text=True, check=False).stderr
+    version = re.search(r'version "(\d+)', banner)
+    if version is None or int(version[1]) < OLDEST_JAVA:
+        raise UsageError(f"{java} is too old, or does not start.\n{advice}")

@@ -1,0 +1,49 @@
+"""What a run's manifest says, in words."""
+
+from collections.abc import Iterator, Mapping
+
+from nonword_spark.store.tables import Json
+
+MIXED_BELOW = 0.95
+LANGUAGES_SHOWN = 5
+
+
+def spelled(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in _ranked(counts))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def reading_sentences(manifest: Json) -> Iterator[str]:
+    read = manifest["read"]
+    truncated = f"; {read['truncated']:,} flagged as truncated" if read["truncated"] else ""
+    yield f"Read {counted(read['documents'], 'page')} from {counted(read['files'], 'file')}{truncated}."
+    if read["skipped"]:
+        yield f"Skipped, and listed in skipped/: {spelled(read['skipped'])}."
+        yield from (f"  {loss}" for loss in read["losses"])
+    if read["ignored"]:
+        yield f"Records passed over: {spelled(read['ignored'])}."
+    languages = _ranked(read["languages"])
+    if languages[0][1] < MIXED_BELOW * read["documents"]:
+        mix = ", ".join(
+            f"{name} {count / read['documents']:.0%}" for name, count in languages[:LANGUAGES_SHOWN]
+        )
+        yield (
+            f"Languages: {mix}. Clusters tend to follow language; "
+            f"--set text.languages={languages[0][0]} keeps only one."
+        )
+
+
+def gain_sentence(manifest: Json) -> str | None:
+    if "pattern_weight" not in manifest:
+        return None
+    weight = f"Pattern weight {manifest['pattern_weight']:g}"
+    if not (gain := manifest["gain"]):
+        return f"{weight}; no gain was measured."
+    return f"{weight}. On held-out pages, {gain['measure']} is {gain['without']:.3f} without patterns and {gain['with']:.3f} with."
+
+
+def _ranked(counts: Mapping[str, int]) -> list[tuple[str, int]]:
+    return sorted(counts.items(), key=lambda entry: (-entry[1], entry[0]))

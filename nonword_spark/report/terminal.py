@@ -1,0 +1,103 @@
+"""A run's clusters and patterns, and a store's versions, as plain tables in the terminal."""
+
+import shutil
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from nonword_spark.report.escaping import printable
+from nonword_spark.report.sentences import gain_sentence, reading_sentences
+from nonword_spark.store.runs import Run
+from nonword_spark.store.tables import Json
+from nonword_spark.store.versions import Store
+
+EXAMPLES = 3
+# Piped output is not wrapped, so that a regex can be copied whole.
+UNWRAPPED = 1000
+
+
+def print_run(run: Run, patterns_each: int = 3) -> None:
+    console = _console()
+    _print_lines(console, reading_sentences(run.manifest))
+    if run.has("clusters"):
+        patterns = defaultdict(list)
+        for pattern in run.table("patterns").to_pylist():
+            patterns[pattern["cluster"]].append(pattern)
+        for cluster in run.table("clusters").to_pylist():
+            _print_cluster(console, cluster, patterns[cluster["cluster"]], patterns_each)
+        console.print()
+    if gain := gain_sentence(run.manifest):
+        _print_lines(console, [gain])
+    if run.has("changes"):
+        _print_lines(console, _change_lines(run))
+
+
+def print_versions(store: Store) -> None:
+    states = {store.undecided(): "kept aside", store.current(): "current"}
+    rows = [
+        (
+            str(number),
+            run.manifest["finished"][:16].replace("T", " "),
+            f"{run.manifest['read']['documents']:,}",
+            f"{run.manifest['clusters']:,}",
+            f"{run.manifest['patterns']:,}",
+            states.get(number, ""),
+        )
+        for number, run in store.versions().items()
+    ]
+    _console().print(_table(["version", "finished (UTC)", "pages", "clusters", "patterns", ""], rows))
+
+
+def _print_cluster(console: Console, cluster: Json, patterns: list[Json], shown: int) -> None:
+    name = cluster["cluster"]
+    title = name if cluster["label"].casefold() == name.casefold() else f"{name}: {cluster['label']}"
+    counts = f"  (pages: {cluster['size']:,}, patterns: {len(patterns):,})"
+    console.print(Text.assemble("\n", (printable(title), "bold"), counts), soft_wrap=True)
+    rows = [
+        (
+            pattern["regex"],
+            f"{pattern['mutuality']:.0%}" if pattern["mutuality"] >= 0.01 else f"{pattern['mutuality']:.1%}",
+            f"{pattern['distinction']:.2f}",
+            ", ".join(pattern["examples"][:EXAMPLES]),
+        )
+        for pattern in patterns[:shown]
+    ]
+    if rows:
+        console.print(_table(["pattern", "mutuality", "distinction", "examples"], rows))
+
+
+def _change_lines(run: Run) -> Iterator[str]:
+    changes = run.table("changes").to_pylist()
+    since = run.manifest["replaces"]
+    yield f"Version {run.manifest['version']}, " + (f"against version {since}:" if since else "the first:")
+    for kind in "cluster", "pattern":
+        counts = Counter(change["change"] for change in changes if change["kind"] == kind)
+        yield f"  {kind}s: " + ", ".join(
+            f"{counts[change]} {change}" for change in ("added", "gone", "drifted")
+        )
+    for change in changes:
+        if since and change["kind"] == "cluster":
+            yield f"  {change['change']}: {change['id']} {change['name']} {change['detail']}".rstrip()
+
+
+def _console() -> Console:
+    console = Console(highlight=False)
+    console.width = shutil.get_terminal_size().columns if console.is_terminal else UNWRAPPED
+    return console
+
+
+def _print_lines(console: Console, lines: Iterable[str]) -> None:
+    for line in lines:
+        console.print(Text(printable(line)), soft_wrap=True)
+
+
+def _table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
+    table = Table(box=None, header_style="dim", padding=(0, 0, 0, 2))
+    for header in headers:
+        table.add_column(header, overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    return table
