@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 # Every other reason for a `Skip` counts as lost input.
-HARMLESS_REASONS = frozenset({"empty"})
+HARMLESS_REASONS = frozenset({"empty", "other_file"})
 # The `Ignored` reason of the records of a WAT file, which describe pages but hold none.
 WAT_REASON = "wat_metadata"
 
@@ -51,3 +51,7 @@ class Ignored:
 
 
 Record = Page | Skip | Ignored
+
+
+def too_large(file: str, offset: int, url: str | None, size: int) -> Skip:
+    return Skip(file, offset, url, "record_too_large", f"{size:,} bytes, past crawl.max_record_bytes")

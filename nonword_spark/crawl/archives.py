@@ -1,0 +1,92 @@
+"""Read a byte range of a WARC or ARC file."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from nonword_spark.crawl.captures import read_capture
+from nonword_spark.crawl.compression import CODECS, Codec, codec_of
+from nonword_spark.crawl.frames import Framer
+from nonword_spark.crawl.headers import ARC, WARC, Dialect, url_of
+from nonword_spark.crawl.members import FAR, Members
+from nonword_spark.crawl.records import Page, Record, Skip
+from nonword_spark.crawl.settings import CrawlSettings
+from nonword_spark.crawl.stream import PIECE, Damage, plain_pieces
+from nonword_spark.crawl.window import Window
+
+HEAD = 1 << 18
+LONGEST_DAMAGED_START = 1 << 26
+# What a crash or a bad disk leaves in a file. Compressed archives have checksums to show it.
+_HOLE = bytes(64)
+
+
+@dataclass(frozen=True)
+class Content:
+    """A file, its compression, and the first bytes that it holds."""
+
+    window: Window
+    codec: Codec | None
+    head: bytes
+
+    @classmethod
+    def of(cls, window: Window) -> "Content":
+        codec = codec_of(window)
+        return cls(window, codec, Members(window, codec).head(HEAD) if codec else bytes(window.view(0, HEAD)))
+
+
+@dataclass(frozen=True)
+class Archive:
+    window: Window
+    codec: Codec | None
+    dialect: Dialect
+
+    def read(
+        self, file: str, start: int, end: int, settings: CrawlSettings, base: int = 0
+    ) -> Iterator[Record]:
+        """The records that belong to `start:end`. `base` is where the archive lies in a file that wraps it."""
+        if self.codec:
+            pieces = Members(self.window, self.codec).pieces(self.dialect.start, start, end)
+        else:
+            # Only the way from the top tells a record from a copy of one inside a payload.
+            pieces = plain_pieces(self.window)
+        for item in Framer(pieces, self.dialect, settings.max_record_bytes, self.codec is not None):
+            if not self.codec:
+                if item.offset >= end:
+                    return
+                if item.offset < start:
+                    continue
+            offset = base + item.offset
+            if isinstance(item, Damage):
+                fields, _ = self.dialect.parse(item.head + b"\n\n", 0) or ({}, 0)
+                yield Skip(file, offset, url_of(fields) or None, "damaged", item.detail, item.size)
+                continue
+            record = read_capture(item, file, offset, settings.max_decoded_bytes)
+            if not self.codec and isinstance(record, Page) and _HOLE in record.body:
+                record = Skip(
+                    file, offset, record.url, "damaged", "part of the page is overwritten with zeros"
+                )
+            yield record
+
+
+def find_archive(content: Content, expected: bool) -> Archive | None:
+    """The archive that a file is. One that is `expected` may begin with damage."""
+    for dialect in (WARC, ARC):
+        if dialect.start.match(content.head.lstrip()):
+            return Archive(content.window, content.codec, dialect)
+    if not expected:
+        return None
+    codecs = [content.codec] if content.codec else [*CODECS, None]
+    candidates = (Archive(content.window, codec, dialect) for codec in codecs for dialect in (WARC, ARC))
+    first_records = [(_first_record(archive), archive) for archive in candidates]
+    offset, archive = min(first_records, key=lambda pair: pair[0])
+    return archive if offset < FAR else None
+
+
+def _first_record(archive: Archive) -> int:
+    start = archive.dialect.start
+    if archive.codec:
+        return Members(archive.window, archive.codec).next_record(start, 0, LONGEST_DAMAGED_START)
+    for number, piece in enumerate(islice(plain_pieces(archive.window), LONGEST_DAMAGED_START // PIECE)):
+        if match := start.search(piece.data):
+            return number * PIECE + match.start()
+    return FAR
