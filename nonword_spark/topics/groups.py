@@ -1,4 +1,4 @@
-"""What both algorithms find."""
+"""Groups of passages, as the algorithms find them."""
 
 from dataclasses import dataclass
 

@@ -3,67 +3,99 @@
 from collections.abc import Iterator
 
 import numpy as np
+import scipy.sparse as sp
 
+from nonword_spark.topics.groups import Group
 from nonword_spark.topics.passages import TITLE
 from nonword_spark.topics.phrases import MIN_PASSAGES, Phrases
 from nonword_spark.topics.vectors import DECIMALS, scale_columns, unit_rows
 
 CANDIDATES = 40
-PHRASE_BONUS = 1.6
-CUT_OFF_SHARE = 0.65
-CUT_OFF_PENALTY = 0.4
-WEAK_PENALTY = 0.6
-ENOUGH_COVERAGE = 0.5
-MIN_ADDED_SCORE = 0.25
+# By words: two or three read better than one, and more read like a sentence.
+LENGTH_FACTORS = (1.0, 1.8, 1.6, 1.1)
+CUT_OFF_PENALTY = 0.8
+WEAK_WORD_FACTOR = 0.6
+# "Muse of Astronomy" is a name; "existed on Mars" is a piece of a sentence.
+RUNNING_TEXT_PENALTY = 0.65
+# "Jaguar Cars" says which meaning is meant more clearly than "Cars" does.
+QUERY_FACTOR = 1.3
+# A name needs no further phrase once it has two words and this share of the group uses it.
+ENOUGH_COVERAGE = 0.3
+MIN_FURTHER_SCORE = 0.25
+# Among this many passages, two that have only single words in common do so by chance.
+MANY_PASSAGES = 30
 
 
 class Labeller:
-    """Scores a phrase by Lingo's cosine with the group's concept, by who uses it, and by how well it reads."""
+    """Scores a phrase by its cosine with a group's concept, as Lingo does, by its spread and by its form."""
 
     def __init__(self, phrases: Phrases, phrases_per_name: int) -> None:
         passages = phrases.passages
         self._phrases = phrases
         self._phrases_per_name = phrases_per_name
         self._terms = phrases.terms()
-        self._telling = ~(passages.in_query | passages.is_weak | passages.is_fragment)
         self._vectors = unit_rows(scale_columns(self._terms, ~passages.in_query))
         self._holders = phrases.holders().T.tocsr()
         self._in_titles = phrases.holders(passages.field[phrases.start] == TITLE).T.tocsr()
-        self._all_holders = np.diff(self._holders.indptr)
-        self._readability = (
-            (self._terms @ self._telling > 0)
-            * np.where(phrases.lengths > 1, PHRASE_BONUS, 1)
-            * np.where(phrases.cut_off >= CUT_OFF_SHARE, CUT_OFF_PENALTY, 1)
-            * WEAK_PENALTY ** (self._terms @ passages.is_weak)
+        self._form = (
+            (self._terms @ (passages.worth() == 1) > 0)
+            * np.take(LENGTH_FACTORS, phrases.lengths - 1, mode="clip")
+            * (1 - CUT_OFF_PENALTY * phrases.cut_off**2)
+            * WEAK_WORD_FACTOR ** (self._terms @ passages.is_weak)
+            * (1 - RUNNING_TEXT_PENALTY * phrases.running_text_share())
+            * np.where(self._terms @ passages.in_query > 0, QUERY_FACTOR, 1)
         )
 
     def names(self, concept: np.ndarray, is_member: np.ndarray) -> Iterator[tuple[str, float]]:
-        """Names with their scores, the best first. The concept has a weight for each term."""
+        """Names with their scores, the best first. The concept starts with a weight for each term."""
         holders = self._holders @ is_member
-        coverage = (holders + self._in_titles @ is_member) / (2 * is_member.sum())
-        cosines = self._vectors @ concept / (np.linalg.norm(concept) or 1)
-        scores = cosines * np.sqrt(coverage * holders / self._all_holders) * self._readability
-        scores = np.where(holders >= MIN_PASSAGES, scores, 0).round(DECIMALS)
-        ranked = np.argsort(-scores, kind="stable")[: min(CANDIDATES, np.count_nonzero(scores))].tolist()
-        for place, first in enumerate(ranked):
-            others = [
-                other for other in ranked[place + 1 :] if scores[other] >= MIN_ADDED_SCORE * scores[first]
-            ]
-            chosen = self._complete([first], others, holders / is_member.sum())
-            yield ", ".join(self._phrases.spelling(each, is_member) for each in chosen), float(scores[first])
+        scores = self._scores(concept, is_member, holders)
+        ranked = np.argsort(-scores, kind="stable")[: min(CANDIDATES, np.count_nonzero(scores))]
+        for place, first in enumerate(ranked, 1):
+            further = ranked[place:][scores[ranked[place:]] >= MIN_FURTHER_SCORE * scores[first]]
+            chosen = self._complete([first], further, holders / is_member.sum())
+            is_rare = holders[first] == MIN_PASSAGES and len(is_member) >= MANY_PASSAGES
+            if not is_rare or self._phrases.lengths[chosen].max() > 1:
+                name = ", ".join(self._phrases.spelling(each, is_member) for each in chosen)
+                yield name, float(scores[first])
 
-    def _complete(self, chosen: list[int], others: list[int], coverage: np.ndarray) -> list[int]:
-        """Add phrases with new words to a name that is one word, or that most of the group does not use."""
-        for other in others:
-            says_enough = (
-                self._phrases.lengths[chosen].sum() > 1 and coverage[chosen].sum() >= ENOUGH_COVERAGE
-            )
-            if says_enough or len(chosen) == self._phrases_per_name:
+    def _scores(self, concept: np.ndarray, is_member: np.ndarray, holders: np.ndarray) -> np.ndarray:
+        cosines = self._vectors @ concept[: self._terms.shape[1]] / (np.linalg.norm(concept) or 1)
+        coverage = (holders + self._in_titles @ is_member) / (2 * is_member.sum())
+        precision = holders / np.diff(self._holders.indptr)
+        scores = cosines * np.sqrt(coverage * precision) * self._form
+        return np.where(holders >= MIN_PASSAGES, scores, 0).round(DECIMALS)
+
+    def _complete(self, chosen: list[int], further: np.ndarray, coverage: np.ndarray) -> list[int]:
+        """Add phrases with new words to a name that is one word, or that few of the group use."""
+        for phrase in further:
+            has_words = self._phrases.lengths[chosen].sum() > 1
+            if len(chosen) == self._phrases_per_name or (
+                has_words and coverage[chosen].sum() >= ENOUGH_COVERAGE
+            ):
                 break
-            if all(self._telling_terms(other).isdisjoint(self._telling_terms(each)) for each in chosen):
-                chosen.append(other)
+            if all(self._terms_of(phrase).isdisjoint(self._terms_of(each)) for each in chosen):
+                chosen.append(phrase)
         return chosen
 
-    def _telling_terms(self, phrase: int) -> set[int]:
-        terms = self._terms.indices[self._terms.indptr[phrase] : self._terms.indptr[phrase + 1]]
-        return set(terms[self._telling[terms]].tolist())
+    def _terms_of(self, phrase: int) -> set[int]:
+        return set(self._terms.indices[slice(*self._terms.indptr[phrase : phrase + 2])].tolist())
+
+
+def name_groups(vectors: sp.csr_array, numbers: np.ndarray, labeller: Labeller) -> list[Group]:
+    """Give each group a name of its own. One that no phrase describes is dissolved.
+
+    `numbers` has the group of each passage, from 0, or a negative number for none.
+    """
+    groups: dict[str, Group] = {}
+    by_term = vectors.T
+    for number in range(numbers.max() + 1):
+        is_member = numbers == number
+        centre = by_term @ is_member
+        names = labeller.names(centre, is_member)
+        if label := next((name for name, _ in names if name.lower() not in groups), None):
+            members = np.flatnonzero(is_member)
+            cosines = ((vectors @ centre)[members] / np.linalg.norm(centre)).round(DECIMALS)
+            order = np.argsort(-cosines, kind="stable")
+            groups[label.lower()] = Group(label, float(cosines.sum()), members[order])
+    return list(groups.values())

@@ -10,11 +10,10 @@ import numpy as np
 from nonword_spark.text.settings import TextSettings
 from nonword_spark.topics.grouping import content_order
 from nonword_spark.topics.labels import Labeller
-from nonword_spark.topics.lingo import lingo
-from nonword_spark.topics.passages import Passage, Passages, prepare
-from nonword_spark.topics.phrases import Phrases, find_phrases
+from nonword_spark.topics.passages import FILLER_WORDS, Passage, Passages, prepare
+from nonword_spark.topics.phrases import MIN_PASSAGES, find_phrases
 from nonword_spark.topics.settings import TopicSettings
-from nonword_spark.topics.similarity import group_by_similarity, term_worth
+from nonword_spark.topics.subtopics import find_subtopics
 
 CANDIDATE_NAMES = 10
 UNNAMED = "Unnamed"
@@ -39,15 +38,15 @@ def describe_cluster(
 ) -> Description:
     """Describe a cluster from some of its pages and the weights of the terms that set it apart."""
     pages = sorted(map(Passage, titles, texts, languages), key=content_order)
-    if len(pages) < 2:
+    if len(pages) < MIN_PASSAGES:
         return Description([], [])
-    passages = prepare(list(_without_repeats(pages)), "", text_settings)
+    passages = prepare(list(_without_repeats(pages)), "", text_settings, (FILLER_WORDS,))
     phrases = find_phrases(passages, settings.max_phrase_words)
     labeller = Labeller(phrases, settings.phrases_per_name)
     names = list(
         islice(labeller.names(_concept(passages, term_weights), np.ones(len(pages), bool)), CANDIDATE_NAMES)
     )
-    return Description(names, _subtopics(phrases, settings))
+    return Description(names, find_subtopics(phrases, names[0][0] if names else "", settings))
 
 
 def choose_names(descriptions: Mapping[str, Description], taken: Collection[str]) -> dict[str, str]:
@@ -68,7 +67,7 @@ def choose_names(descriptions: Mapping[str, Description], taken: Collection[str]
 
 
 def _without_repeats(pages: Sequence[Passage]) -> Iterator[Passage]:
-    """Keep each line only where it first stands: menus, footers and the names of sites repeat word for word."""
+    """Keep a line only where it first stands: menus, footers and site names repeat word for word."""
     seen: set[str] = set()
 
     def new_parts(text: str) -> str:
@@ -85,15 +84,4 @@ def _concept(passages: Passages, term_weights: Mapping[str, float]) -> np.ndarra
     for term, weight in term_weights.items():
         for token in term.lower().split(" "):
             weights[token] = max(weights.get(token, 0), weight)
-    return np.array([weights.get(term, 0) for term in passages.terms]) * term_worth(passages)
-
-
-def _subtopics(phrases: Phrases, settings: TopicSettings) -> list[str]:
-    settings = settings.model_copy(update={"phrases_per_name": 1})
-    groups = (
-        lingo(phrases, settings)
-        if settings.algorithm == "lingo"
-        else group_by_similarity(phrases, settings, 2)
-    )
-    groups.sort(key=lambda group: (-group.score, group.label))
-    return [group.label for group in groups[: settings.subtopics]]
+    return np.array([weights.get(term, 0) for term in passages.terms]) * passages.worth()

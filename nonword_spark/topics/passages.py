@@ -16,6 +16,8 @@ from nonword_spark.text.tokens import TokenSequences, token_sequences
 TITLE, TEXT, ADDRESS = FIELDS = range(3)
 # A short passage often hides its language, so the stop words of any language this common hold for all.
 COMMON_LANGUAGE_SHARE = 0.2
+WEAK_WORTH = 0.2
+FILLER_WORDS, WEB_WORDS = "filler_words.txt", "web_words.txt"
 
 
 @dataclass(frozen=True)
@@ -41,11 +43,16 @@ class Passages:
     field: np.ndarray
     term: np.ndarray
     terms: list[str]
-    """In lower case and sorted. The three arrays below go by term."""
+    """In lower case and sorted. The arrays below go by term."""
     in_query: np.ndarray
     is_weak: np.ndarray
+    """Whether the term is too general to name a group."""
     is_fragment: np.ndarray
     """Whether the term means nothing alone, as a number or an initial does."""
+
+    def worth(self) -> np.ndarray:
+        """How much each term can say about meaning, before it is counted."""
+        return np.where(self.is_weak | self.is_fragment, WEAK_WORTH, 1.0) * ~self.in_query
 
     def counts(self, field_weights: Sequence[float]) -> sp.csr_array:
         """A matrix of passages by terms."""
@@ -55,7 +62,12 @@ class Passages:
         return counts
 
 
-def prepare(passages: Sequence[Passage], query: str, settings: TextSettings) -> Passages:
+def prepare(
+    passages: Sequence[Passage],
+    query: str,
+    settings: TextSettings,
+    weak_lists: tuple[str, ...] = (FILLER_WORDS, WEB_WORDS),
+) -> Passages:
     languages = Counter(passage.language for passage in passages)
     tokens = token_sequences(
         [field for passage in passages for field in (passage.title, passage.text, passage.address)],
@@ -65,8 +77,9 @@ def prepare(passages: Sequence[Passage], query: str, settings: TextSettings) -> 
     terms = sorted({term.lower() for term in tokens.terms})
     numbers = {term: number for number, term in enumerate(terms)}
     term = np.array([numbers[term.lower()] for term in tokens.terms], np.int64)[tokens.term_ids]
-    is_weak = _among(terms, _weak_terms(settings))
+    is_weak = _among(terms, _listed_terms(weak_lists, settings))
     common = [name for name, count in languages.items() if count >= COMMON_LANGUAGE_SHARE * len(passages)]
+    # The English stop list holds some nouns, which must be able to end a phrase such as "solar system".
     places = np.flatnonzero(~_stop_flags(tokens, common) | is_weak[term])
     passage, field = np.divmod(np.searchsorted(tokens.offsets, places, "right") - 1, len(FIELDS))
     return Passages(
@@ -92,7 +105,7 @@ def _stop_flags(tokens: TokenSequences, languages: Sequence[str]) -> np.ndarray:
 
 
 def _is_fragment(term: str) -> bool:
-    return (not term.isalpha() and sum(map(str.isalpha, term)) == 0) or (len(term) == 1 and term.isascii())
+    return not any(map(str.isalpha, term)) or (len(term) == 1 and term.isascii())
 
 
 def _among(names: Sequence[str], chosen: frozenset[str]) -> np.ndarray:
@@ -104,6 +117,6 @@ def _terms_of(text: str, languages: Sequence[str], settings: TextSettings) -> fr
 
 
 @cache
-def _weak_terms(settings: TextSettings) -> frozenset[str]:
-    _heading, words = (files(__package__) / "weak_words.txt").read_text("utf-8").split("\n", 1)
-    return _terms_of(words, ["en"], settings)
+def _listed_terms(lists: tuple[str, ...], settings: TextSettings) -> frozenset[str]:
+    texts = [(files(__package__) / name).read_text("utf-8").split("\n", 1)[1] for name in lists]
+    return _terms_of("".join(texts), ["en"], settings)

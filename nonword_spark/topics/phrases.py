@@ -1,12 +1,12 @@
 """Find the frequent phrases of some passages, and tell which of them are complete."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 import scipy.sparse as sp
 
 from nonword_spark.topics.passages import ADDRESS, Passages
+from nonword_spark.topics.spelling import usual_spelling
 from nonword_spark.topics.vectors import tally
 
 MIN_PASSAGES = 2
@@ -16,9 +16,9 @@ SPELLINGS_COMPARED = 50
 
 @dataclass(frozen=True)
 class Phrases:
-    """Runs of words that two passages or more hold. None starts or ends with a stop word, or spans punctuation.
+    """Words and runs of words that two passages or more hold.
 
-    A single word is a phrase too.
+    None starts or ends with a stop word, or spans punctuation.
     """
 
     passages: Passages
@@ -41,21 +41,30 @@ class Phrases:
         entries = self.start[np.searchsorted(self.phrase, owners)] + steps
         return tally(owners, self.passages.term[entries], (len(self), len(self.passages.terms)))
 
+    def running_text_share(self) -> np.ndarray:
+        """The share of occurrences that hold a stop word and have no capital at one end."""
+        tokens, places = self.passages.tokens, self.passages.places
+        lengths = self.lengths[self.phrase]
+        first, last = places[self.start], places[self.start + lengths - 1]
+        is_lower = np.fromiter(map(str.islower, tokens.spellings), bool)[tokens.spelling_ids]
+        in_running_text = (last - first >= lengths) & (is_lower[first] | is_lower[last])
+        return np.bincount(self.phrase, in_running_text) / np.bincount(self.phrase)
+
     def holders(self, occurrences: np.ndarray | slice = slice(None)) -> sp.csr_array:
         """A matrix of passages by phrases, with 1 where the passage holds one of the occurrences."""
         holders = self.passages.passage[self.start[occurrences]]
         return tally(holders, self.phrase[occurrences], (self.passages.size, len(self))).sign()
 
     def spelling(self, phrase: int, members: np.ndarray | None = None) -> str:
-        """How the phrase is most often written, in the passages flagged as members if given."""
+        """How the phrase is written, in the passages flagged as members if given."""
         starts = self.start[slice(*np.searchsorted(self.phrase, [phrase, phrase + 1]))]
         if members is not None:
             starts = starts[members[self.passages.passage[starts]]]
-        starts = starts[:SPELLINGS_COMPARED]
-        first, last = self.passages.places[starts], self.passages.places[starts + self.lengths[phrase] - 1]
-        written = Counter(map(self.passages.tokens.phrase, first.tolist(), (last + 1).tolist()))
-        folded = Counter(spelling.lower() for spelling in written.elements())
-        return min(written, key=lambda text: (-folded[text.lower()], -written[text], text.isupper(), text))
+        starts, places = starts[:SPELLINGS_COMPARED], self.passages.places
+        spans = zip(
+            places[starts].tolist(), (places[starts + self.lengths[phrase] - 1] + 1).tolist(), strict=True
+        )
+        return usual_spelling(self.passages.tokens, list(spans))
 
 
 def find_phrases(passages: Passages, max_words: int) -> Phrases:

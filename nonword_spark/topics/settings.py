@@ -19,10 +19,10 @@ class TopicSettings(Section):
     """The most words in a phrase, not counting the stop words between them."""
 
     phrases_per_name: int = Field(2, ge=1, le=5)
-    """The most phrases in a name. One is added, after a comma, only if the name says too little without it."""
+    """The most phrases in a name. One is added, after a comma, only if the name says too little without."""
 
-    min_similarity: float = Field(0.016, gt=0, le=1)
-    """Two groups join while the mean cosine between their results is at least this. Higher gives more groups."""
+    min_similarity: float = Field(0.12, gt=0, le=1)
+    """Two groups join while their results are this alike on average. Higher gives more, tighter groups."""
 
     concept_share: float = Field(0.8, gt=0, le=1)
     """Lingo and LSI take the fewest concepts that keep this share of the matrix's Frobenius norm."""
