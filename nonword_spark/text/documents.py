@@ -17,7 +17,6 @@ from nonword_spark.text.extraction import NestingError, html_text, plain_text
 from nonword_spark.text.isolation import CrashError, Isolated
 from nonword_spark.text.language import detect_language
 from nonword_spark.text.lexicon import Scan
-from nonword_spark.text.rules import INNER, NONWORD, STOP_WORD, WORD
 from nonword_spark.text.scanning import scan
 from nonword_spark.text.settings import TextSettings
 from nonword_spark.text.spacing import space_out, tidy
@@ -92,6 +91,9 @@ def _read(page: Page, settings: TextSettings) -> _Content | Skip | Ignored:
         return _skip(page, "too_deep", str(error))
     if not text:
         return _skip(page, "empty")
+    if len(text) > settings.max_text_bytes:
+        detail = f"{len(text)} bytes of text, and text.max_text_bytes is {settings.max_text_bytes}"
+        return _skip(page, "text_too_large", detail)
     language = detect_language(text)
     if settings.languages and language not in settings.languages:
         return Ignored("other_language")
@@ -139,8 +141,7 @@ def _host(url: str) -> str:
 
 def _long_enough(batch: pa.RecordBatch, scanned: Scan, min_words: int) -> Iterator[pa.RecordBatch | Ignored]:
     if min_words:
-        is_token = (scanned.kinds & (WORD | STOP_WORD | NONWORD) > 0) & (scanned.kinds & INNER == 0)
-        is_long = np.add.reduceat(is_token, scanned.starts[:-1], dtype=np.int64) >= min_words
+        is_long = np.add.reduceat(scanned.is_whole_token(), scanned.starts[:-1], dtype=np.int64) >= min_words
         if not is_long.all():
             yield Ignored("too_short", int(np.count_nonzero(~is_long)))
             batch = batch.filter(is_long)

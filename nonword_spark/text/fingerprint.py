@@ -1,4 +1,4 @@
-"""A short name for the tokeniser's behaviour, so that a model is applied only to terms like those it learned from."""
+"""A short name for the tokeniser's behaviour, so that a model meets only terms made as its own were."""
 
 import json
 from functools import cache
@@ -14,11 +14,11 @@ from nonword_spark.text.settings import TextSettings
 REVISION = 1
 
 # These choose pages, and leave the terms of a page alone.
-_FILTERS = {"languages", "min_words", "max_nesting"}
+_FILTERS = {"languages", "min_words", "max_nesting", "max_text_bytes"}
 
 _SAMPLES = [
-    "The well-known XJ-40 (FREE!) costs $19,999 and weighs 76 lbs; it’ll run generously at www.example.org/a.",
-    "Die schönsten Häuser der Stadt stehen am Fluss, und wir haben sie gestern mit unseren Freunden besichtigt.",
+    "The well-known XJ-40 (FREE!) costs $19,999 and weighs 76 lbs; it’ll run at www.example.org/a.",
+    "Die schönsten Häuser der Stadt stehen am Fluss, und wir haben sie mit unseren Freunden besichtigt.",
     "L'équipe a présenté les nouvelles voitures aux journalistes qui étaient venus de toute la région.",
     "Новые автомобили были показаны журналистам, которые приехали со всей страны.",
     "ソニーのDSC-RX100は小さくて軽いので、旅行にとても便利なカメラです。",
@@ -39,7 +39,8 @@ def _behaviour() -> str:
         answers.append(sorted(wordlists.short_words(language)))
     answers.append(list(map(wordlists.stemmer("en"), sorted(wordlists.short_words("en")))))
     for text, language in zip(_SAMPLES, detect_languages(_SAMPLES), strict=True):
-        answers += [language, list(map(TokenRule(language, len(text)).tokens, split_chunk(text)))]
+        rule = TokenRule(language, len(text))
+        answers += [language, [rule.tokens(token) for chunk in text.split() for token in split_chunk(chunk)]]
     return _digest(answers)
 
 

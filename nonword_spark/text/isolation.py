@@ -14,7 +14,7 @@ class CrashError(RuntimeError):
 
 
 class Isolated(Generic[Result]):
-    """The child starts on the first call and after each crash. It ends when it is closed or its parent ends."""
+    """The child starts on the first call and after each crash. It ends on `close`, or with its parent."""
 
     def __init__(self, function: Callable[..., Result]) -> None:
         self._function = function

@@ -5,12 +5,19 @@ from collections.abc import Iterable
 
 import pycld2
 
+from nonword_spark.text.wordlists import stop_words
+
 FALLBACK = "en"
 PREFIX_BYTES = 1500
+MIN_STOP_WORDS = 2
+# For a language with no stop list, the detector's word is taken only on this many letters.
+MIN_LETTERS = 200
 
 # The detector refuses control characters and non-characters; those past the basic plane tell it nothing.
 _REFUSED = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ufdd0-\ufdef\ufffe-\U0010ffff]")
-_ISO_CODES = {"iw": "he", "jw": "jv"}
+_LATIN_WORD = re.compile("[A-Za-zÀ-ɏḀ-ỿ]+")
+_OTHER_LETTER = re.compile(r"[^\W\d\x00-ɏḀ-ỿ]")
+_ISO_CODES = {"iw": "he", "jw": "jv", "nn": "no"}
 
 
 def detect_languages(texts: Iterable[str]) -> list[str]:
@@ -20,8 +27,24 @@ def detect_languages(texts: Iterable[str]) -> list[str]:
 
 def detect_language(utf8: bytes) -> str:
     prefix = _REFUSED.sub(" ", utf8[:PREFIX_BYTES].decode(errors="ignore"))
-    reliable, _, guesses = pycld2.detect(prefix, isPlainText=True)
-    code = guesses[0][1].partition("-")[0]
-    if not reliable or code in ("un", "xx", FALLBACK):
+    code = pycld2.detect(prefix, isPlainText=True, bestEffort=True)[2][0][1].partition("-")[0]
+    if code in ("un", "xx", FALLBACK):
         return FALLBACK
-    return _ISO_CODES.get(code, code)
+    language = _ISO_CODES.get(code, code)
+    return language if _is_credible(language, prefix) else FALLBACK
+
+
+def _is_credible(language: str, prefix: str) -> bool:
+    """Names and codes mislead the detector, so text in Latin letters must also use the language's stop words.
+
+    Otherwise a brand in a title would have as many stems as the guesses that its titles draw.
+    """
+    words = _LATIN_WORD.findall(prefix)
+    letters = sum(map(len, words))
+    if 4 * len(_OTHER_LETTER.findall(prefix)) > letters:
+        return True
+    used = {word.lower() for word in words if len(word) > 1}
+    own, english = used & stop_words(language), used & stop_words(FALLBACK)
+    if not stop_words(language):
+        return letters >= MIN_LETTERS and 10 * len(english) < len(used)
+    return len(own) >= MIN_STOP_WORDS and len(own) > len(english)

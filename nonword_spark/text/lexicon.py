@@ -10,11 +10,11 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from nonword_spark.text.rules import BREAK, SPACE, Token, TokenRule, split_chunk
+from nonword_spark.text.rules import BREAK, INNER, SPACE, Token, TokenRule, split_chunk
 
 SPACE_NUMBER, BREAK_NUMBER = 0, 1
 
-# What a lexicon may hold before a fresh one takes its place, and about what an entry takes beside its text, in bytes.
+# In bytes: what a lexicon may hold before a fresh one takes its place, and about what one entry takes.
 MEMORY_LIMIT = 160_000_000
 ENTRY_SIZE = 200
 
@@ -23,7 +23,7 @@ _pack = struct.Struct("i").pack
 
 @dataclass(frozen=True)
 class Scan:
-    """The tokens of some texts, end to end. Their numbers depend on earlier texts, so no result may show them."""
+    """The tokens of some texts, end to end. Their numbers depend on earlier texts: no result may show them."""
 
     starts: np.ndarray
     """Where each text's tokens start, and where the last text's end."""
@@ -35,6 +35,9 @@ class Scan:
     """By token number."""
     term_names: list[str]
     """By term number."""
+
+    def is_whole_token(self) -> np.ndarray:
+        return self.kinds & (SPACE | BREAK | INNER) == 0
 
 
 class Lexicon:

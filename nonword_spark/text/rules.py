@@ -37,8 +37,8 @@ _CODE_SIGN = re.compile(rf"[\d@#%&+=\\^_.°{_CURRENCIES}]")
 _HYPHENS = frozenset("-‐‑")
 _ENDING = re.compile("(?:'(?:s|d|m|ll|re|ve))+$")
 _ELISION = re.compile("^(?:[cdjlmnst]|qu|un|\\w{1,4}ll)'")
-_LOWER_RUN = re.compile("[a-z]{3}")
-_GREEK_UNIT = re.compile("[µμ][A-Za-z]{1,2}|[kmM]?[ΩΩ]")
+_NAME_SHAPE = re.compile("[a-z]{3}|[a-z][A-Z][a-z]{2}")  # "YouTube" and "iPad", but not "GHz" or "mAh"
+_UNIT_SYMBOL = re.compile("[µμ][A-Za-z]{1,2}|[a-z]{1,2}[²³]|[kmM]?[ΩΩ]")
 
 # Marks that no token can hold.
 _FIRST_PAIR, _LATER_PAIR = "\x01", "\x02"
@@ -47,20 +47,25 @@ _SYLLABIC_CONSONANTS = {"cy": "w"} | dict.fromkeys(["bs", "cs", "hr", "sk", "sl"
 
 
 def split_chunk(chunk: str) -> list[str]:
-    """The tokens of a chunk, with "" for the punctuation around them."""
-    if chunk.isalnum() and chunk.isascii():
-        return [chunk]
+    """The tokens of a piece of text without spaces, with "" for the punctuation around them."""
+    if chunk.isascii() and chunk.isprintable():  # most chunks, and no need to look for their segments
+        return _strip_punctuation(chunk) if chunk else []
     pieces = []
     for spaced, unspaced in _SEGMENTS.findall(chunk):
         if unspaced:
             # Overlapping pairs stand in for the words of a script that does not separate them.
             pieces.append(_FIRST_PAIR + unspaced[:2])
             pieces += [_LATER_PAIR + unspaced[at : at + 2] for at in range(1, len(unspaced) - 1)]
-        elif token := spaced.strip(_OUTER):
-            pieces += [""] * (spaced[0] != token[0]) + [token] + [""] * (spaced[-1] != token[-1])
         else:
-            pieces.append("")
+            pieces += _strip_punctuation(spaced)
     return pieces
+
+
+def _strip_punctuation(segment: str) -> list[str]:
+    token = segment.strip(_OUTER)
+    if token == segment or not token:
+        return [token]
+    return [""] * (segment[0] != token[0]) + [token] + [""] * (segment[-1] != token[-1])
 
 
 class TokenRule:
@@ -78,7 +83,9 @@ class TokenRule:
         if not token:
             return [BREAK_TOKEN]
         if token[0] in (_FIRST_PAIR, _LATER_PAIR):
-            return [(token[1:], token[1:], WORD if token[0] == _FIRST_PAIR else WORD | OVERLAP)]
+            pair = token[1:]
+            kind = STOP_WORD if pair in self._stop_words else WORD
+            return [(pair, pair, kind if token[0] == _FIRST_PAIR else kind | OVERLAP)]
         if token.isalpha():
             return [self._letters(token)]
         if _NUMBER.fullmatch(token):
@@ -118,12 +125,12 @@ class TokenRule:
         lower = token.lower()
         if "'" in lower or "’" in lower:
             return self._contraction(token, lower.replace("’", "'"))
-        prefix = PREFIX if 1 < len(token) <= wordlists.LONGEST_ACRONYM and token.isupper() else 0
         if lower in self._stop_words:
             return token, lower, STOP_WORD
+        role = PREFIX if token.isupper() and 1 < len(token) <= wordlists.LONGEST_ACRONYM else 0
         if self._is_code(token, lower):
-            return token, token, NONWORD | prefix | (UNIT if len(token) <= _LONGEST_UNIT else 0)
-        return token, self._stem(lower), WORD | prefix
+            return token, token, NONWORD | role | (UNIT if len(token) <= _LONGEST_UNIT else 0)
+        return token, self._stem(lower) or lower, WORD | role | (UNIT if len(token) <= 2 else 0)
 
     def _contraction(self, token: str, lower: str) -> Token:
         english = self._language == "en"
@@ -135,15 +142,13 @@ class TokenRule:
     def _is_code(self, token: str, lower: str) -> bool:
         """Whether letters alone make a non-word. The doubt goes to words: no dictionary has every name."""
         if not token.isascii():
-            return bool(_GREEK_UNIT.fullmatch(token))
-        if not self._has_vowel(lower):
+            return bool(_UNIT_SYMBOL.fullmatch(token))
+        if len(token) == 1 or not self._has_vowel(lower):
             return True
-        if len(token) <= 2:
-            return self._language == "en" or token.isupper()
         if token == lower or token.istitle():
             return False
         if not token.isupper():
-            return not _LOWER_RUN.search(token)
+            return not _NAME_SHAPE.search(token)
         return len(token) <= wordlists.LONGEST_ACRONYM and not (
             lower in wordlists.short_words("en") or lower in wordlists.short_words(self._language)
         )

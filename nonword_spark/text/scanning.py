@@ -16,6 +16,7 @@ from nonword_spark.text.lexicon import BREAK_NUMBER, SPACE_NUMBER, Lexicon, Scan
 
 SPACE, LINE_FEED = b" \n"
 MIN_SLOTS = 1 << 21
+MAX_LOAD = 0.8
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
 
@@ -49,8 +50,8 @@ class _ChunkLexicon(Lexicon):
         data, offsets = utf8_parts(texts)
         own = data[offsets[0] : offsets[-1]]
         count = np.count_nonzero(own == SPACE) + np.count_nonzero(own == LINE_FEED) + len(texts)
-        if len(self._chunk_starts) + count > 0.8 * len(self._table):
-            self._forget_chunks(max(MIN_SLOTS, 2 << int(count).bit_length()))
+        if len(self._chunk_starts) + count >= MAX_LOAD * len(self._table):
+            self._forget_chunks(max(MIN_SLOTS, 1 << int(count / MAX_LOAD).bit_length()))
 
         seed = {name: xxh3_64_intdigest(name.encode(), max_token_length) for name in set(languages)}
         seeds = np.array([seed[language] for language in languages], np.uint64)
@@ -102,7 +103,7 @@ def _number_chunks(
     firsts: np.ndarray,
     new: np.ndarray,
 ) -> int:
-    """Give each chunk its number in the table, and list the text, start and end of those that were not in it."""
+    """Give each chunk its number in the table, and list the text, start and end of each new one."""
     count = added = 0
     last_slot = len(table) - 1
     for text in range(len(seeds)):
@@ -140,7 +141,7 @@ def _expand(
     size = 0
     for place, chunk in enumerate(chunks):
         size += chunk_starts[chunk + 1] - chunk_starts[chunk] + 1 + ends_line[place]
-    tokens, starts = np.empty(size, np.int32), np.zeros(len(firsts), np.int64)
+    tokens, starts = np.empty(size, np.int64), np.zeros(len(firsts), np.int64)
     size = 0
     for text in range(len(firsts) - 1):
         for place in range(firsts[text], firsts[text + 1]):

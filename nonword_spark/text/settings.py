@@ -24,4 +24,7 @@ class TextSettings(Section):
     """A token of more characters than this is no term, though the words inside it are."""
 
     max_nesting: int = Field(5000, ge=100)
-    """Skip a page that leaves more tags than this open at once, since parsing it takes quadratic time."""
+    """Skip a page that leaves more block tags than this open at once."""
+
+    max_text_bytes: int = Field(10_000_000, ge=1000, le=1_000_000_000)
+    """Skip a page with more visible text than this. The memory that a task needs grows with it."""

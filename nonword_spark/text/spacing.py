@@ -68,11 +68,13 @@ def _space_out(data: np.ndarray, offsets: np.ndarray, kinds: np.ndarray) -> tupl
 @kernel
 def _tidy(source: np.ndarray, actions: np.ndarray, out: np.ndarray) -> int:
     at = size = 0
+    after_space = True
     while at < len(source):
         byte = source[at]
         if SPACE <= byte < 0x7F:  # without a branch at each space, which could not be predicted
             out[size] = byte
-            size += (byte != SPACE) | ((size > 0) & (out[size - 1] > SPACE))
+            size += (byte != SPACE) | (not after_space)
+            after_space = byte == SPACE
             at += 1
             continue
         character, width = _decode(source, at)
@@ -80,15 +82,14 @@ def _tidy(source: np.ndarray, actions: np.ndarray, out: np.ndarray) -> int:
         if action == KEEP:
             for offset in range(width):
                 out[size + offset] = source[at + offset]
-            size += width
-        elif action != DROP and size > 0:
-            if out[size - 1] > SPACE:
-                out[size] = action
-                size += 1
-            elif action == LINE_FEED:
-                out[size - 1] = action
+            size, after_space = size + width, False
+        elif action != DROP and not after_space:
+            out[size] = action
+            size, after_space = size + 1, True
+        elif action == LINE_FEED and size > 0:
+            out[size - 1] = action
         at += width
-    return size - (size > 0 and out[size - 1] <= SPACE)
+    return size - (size > 0 and after_space)
 
 
 @kernel

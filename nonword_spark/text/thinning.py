@@ -1,8 +1,11 @@
 """Cut markup down to what bears on its text, in one linear pass, before the parser sees it.
 
-Most of a page is scripts and attributes, and most of a parser's time goes into them and into the tree. Here they
-are dropped, tags between blocks become line feeds, and what is left is flat: its parse cannot take quadratic time.
+Most of a page is scripts and attributes, and most of a parser's time goes into them and into the tree. Here
+they are dropped and tags between blocks become line feeds. What is left is flat, so no markup can make its
+parse take quadratic time.
 """
+
+from typing import Any
 
 import numpy as np
 from numba import types
@@ -15,7 +18,7 @@ LESS, GREATER, SLASH, BANG, QUESTION, EQUALS, QUOTE, APOSTROPHE, DASH, SPACE, LI
 ESCAPED_LESS = np.frombuffer(b"&lt;", np.uint8)
 SLOTS = 509
 
-_memchr = types.ExternalFunction("memchr", types.uintp(types.uintp, types.intc, types.uintp))
+_memchr: Any = types.ExternalFunction("memchr", types.uintp(types.uintp, types.intc, types.uintp))
 
 
 def _name_key(name: str) -> int:
@@ -31,7 +34,7 @@ def _role_table() -> np.ndarray:
     return table
 
 
-LINK, PRE, SCRIPT = map(_name_key, ["a", "pre", "script"])
+LINK, PRE, SCRIPT, TITLE = map(_name_key, ["a", "pre", "script", "title"])
 _ROLES = _role_table()
 
 
@@ -71,9 +74,11 @@ def _thin(source: np.ndarray, roles: np.ndarray, out: np.ndarray) -> tuple[int, 
         elif role == LITERAL and step == 1 and not literal_unclosed:
             end = _raw_end(source, at, key)
             literal_unclosed = end == len(source)
+            size = _put(out, size, LINE_FEED)
             if not literal_unclosed:
-                size = _put_tag(key, False, out, size)
-                size = _put_tag(key, True, out, _copy_text(source, at, end, False, out, size))
+                size = _put_tag(key, False, out, size) if key == TITLE else size
+                size = _copy_text(source, at, end, key != TITLE, out, size)
+                size = _put_tag(key, True, out, size) if key == TITLE else size
                 at = end
         else:
             size = _put(out, size, LINE_FEED)
@@ -158,14 +163,20 @@ def _opens_comment(source: np.ndarray, at: int) -> bool:
 @kernel
 def _comment_end(source: np.ndarray, start: int) -> int:
     """The place after a comment, a doctype or a processing instruction."""
+    end = _find_arrow(source, start) if _opens_comment(source, start) else _find(source, GREATER, start)
+    return min(end + 1, len(source))
+
+
+@kernel
+def _find_arrow(source: np.ndarray, start: int) -> int:
+    """The ">" of the next "-->" or "--!>" after the "<" at `start`, or the end."""
     at = _find(source, GREATER, start)
-    if _opens_comment(source, start):
-        while at < len(source):
-            dash = at - 1 - (source[at - 1] == BANG)
-            if source[dash] == source[dash - 1] == DASH:
-                break
-            at = _find(source, GREATER, at + 1)
-    return min(at + 1, len(source))
+    while at < len(source):
+        dash = at - 1 - (source[at - 1] == BANG)
+        if source[dash] == source[dash - 1] == DASH:
+            break
+        at = _find(source, GREATER, at + 1)
+    return at
 
 
 @kernel
@@ -174,7 +185,7 @@ def _raw_end(source: np.ndarray, at: int, key: int) -> int:
 
     Inside `<!--` a script may write out another script, whose end tag then does not count.
     """
-    comment = -1
+    comment = -1  # how far an open comment is known to reach
     writes_script = False
     at = _find(source, LESS, at)
     while at < len(source) - 2:
@@ -182,9 +193,8 @@ def _raw_end(source: np.ndarray, at: int, key: int) -> int:
         if key == SCRIPT and comment < 0 and _opens_comment(source, at):
             comment = at
         elif (closing or comment >= 0) and _read_name(source[: at + 11], at + 1 + closing)[0] == key:
-            if comment >= 0 and _comment_end(source[: at + 1], comment) <= at:
-                comment, writes_script = -1, False
-            if closing and not writes_script:
+            comment = at if comment >= 0 and _find_arrow(source[:at], comment) == at else -1
+            if closing and (comment < 0 or not writes_script):
                 return at
             writes_script = comment >= 0 and not closing
         at = _find(source, LESS, at + 1)

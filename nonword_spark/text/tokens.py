@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nonword_spark.text.lexicon import Lexicon, Scan, Shared
-from nonword_spark.text.rules import BREAK, INNER, NONWORD, OVERLAP, STOP_WORD, WORD
+from nonword_spark.text.rules import BREAK, NONWORD, OVERLAP, STOP_WORD
 from nonword_spark.text.settings import TextSettings
 
 _lexicon = Shared(Lexicon)
@@ -46,7 +46,7 @@ class TokenSequences:
 def token_sequences(texts: Sequence[str], languages: Sequence[str], settings: TextSettings) -> TokenSequences:
     with _lexicon.use() as lexicon:
         scanned = _scan(lexicon, texts, languages, settings.max_token_length)
-    places = np.flatnonzero((scanned.kinds & (WORD | STOP_WORD | NONWORD) > 0) & (scanned.kinds & INNER == 0))
+    places = np.flatnonzero(scanned.is_whole_token())
     kinds = scanned.kinds[places]
     offsets = np.searchsorted(places, scanned.starts)
     break_before = np.diff(np.cumsum(scanned.kinds == BREAK)[places], prepend=0) > 0
@@ -77,7 +77,7 @@ def _scan(lexicon: Lexicon, texts: Sequence[str], languages: Sequence[str], max_
 
 
 def _sorted_names(numbers: np.ndarray, names: list[str]) -> tuple[list[str], np.ndarray]:
-    """The names in use, sorted so that no earlier text has a say in their order, and each number's place there."""
+    """The names in use, sorted so that no earlier text affects their order, and each number's place there."""
     distinct, inverse = np.unique(numbers, return_inverse=True)
     used = [names[number] for number in distinct.tolist()]
     places = {name: place for place, name in enumerate(sorted(set(used)))}

@@ -1,4 +1,4 @@
-"""Each language's stop words, dictionary and stemmer. All come with installed packages and load on first use."""
+"""Each language's stop words, dictionary and stemmer. All are installed, and load on first use."""
 
 import gzip
 import re

@@ -1,0 +1,143 @@
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from selectolax.lexbor import LexborHTMLParser
+
+from nonword_spark.text.extraction import NestingError, html_text
+from nonword_spark.text.html import fragment_text
+from nonword_spark.text.settings import TextSettings
+from nonword_spark.text.spacing import INVISIBLE, tidy
+from nonword_spark.text.thinning import thin
+
+MARKUP = [
+    *"<p> </p> <b> </B> <div> </div> <br/> <script> </script> <SCRIPT <style> </style> <!-- --> <! <? </ <".split(),
+    *("<i a=", '"', "'", "=", ">", " ", "\n", "x", "é", "-", " &amp; "),
+]
+
+
+def text_of(markup, **options):
+    return html_text(markup.encode(), "text/html", TextSettings(**options))[1].decode()
+
+
+def parsed_text(markup):
+    """The characters that a full parse shows, less white space."""
+    tree = LexborHTMLParser(markup)
+    tree.strip_tags(["script", "style", "iframe", "title"])
+    return "".join(tidy(tree.text()).decode().split())
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("Model <b>XJ</b>-40 and CO<sub>2</sub>", "Model XJ-40 and CO2"),
+        ("<table><tr><td>XJ6<td>4.2L</table>V8<br>V12", "XJ6\n4.2L\nV8\nV12"),
+        ("<a href=/>Home</a><a href='>'>About</a>", "Home About"),
+        ("one\n  line<pre>two\nlines</pre>", "one line\ntwo\nlines"),
+        ("76&nbsp;kg &amp; Jag&shy;uar &lt;b&gt; 1 < 2", "76 kg & Jaguar <b> 1 < 2"),
+        ("a<script>if (a<b) x='</div>'</script><STYLE>p{}</STYLE>b<!-- <p>c -->", "ab"),
+        ("<script><!-- write('<script></script>'); hidden() //--></script>shown", "shown"),
+        ("<script><!-- x </script>shown<script src='a'/>too", "showntoo"),
+        ("a<template><p>b<template>c</template>d</template>e", "a\ne"),
+        ("a<textarea><b>c</textarea>d", "a\n<b>c\nd"),
+        ("<noscript>Turn it on</noscript>The page's own text", "The page's own text"),
+        ("Loading<noscript><p>The whole of the thread</noscript>", "Loading\nThe whole of the thread"),
+        ("<svg><path/><p>never closed", "never closed"),
+        ("<title>never closed<p>body", "never closed\nbody"),
+        ("\ufeff<?xml version='1.0'?><!DOCTYPE html>a\0b<a href='cut", "a b"),
+        ("<html><script>x</script> </html>", ""),
+    ],
+)
+def test_visible_text(markup, text):
+    assert text_of(markup) == text
+
+
+def test_the_text_starts_with_the_title():
+    markup = b"<svg><title>Icon</title></svg>Body<title> The <b>\n XK8 </title><title>Second</title>"
+    assert html_text(markup, "", TextSettings()) == ("The <b> XK8", b"The <b> XK8\nBody")
+
+
+def test_comments_can_be_kept():
+    assert text_of("a<!-- <b>old</b> price -->b", keep_comments=True) == "a\nold price\nb"
+
+
+@pytest.mark.parametrize(
+    ("body", "content_type", "text"),
+    [
+        ("“mint” €9".encode("cp1252"), "text/html; charset=iso-8859-1", "“mint” €9"),
+        ("<meta charset=gb2312>朱镕基".encode("gbk"), "text/html", "朱镕基"),
+        ("<p>Coupé".encode("utf-16"), "text/html; charset=latin1", "Coupé"),
+        ("Coupé".encode(), "text/html; charset=nonsense", "Coupé"),
+        (b"Coup\xe9 XK", "text/html; charset=utf-8", "Coup\ufffd XK"),
+    ],
+)
+def test_charsets(body, content_type, text):
+    assert html_text(body, content_type, TextSettings())[1].decode() == text
+
+
+def test_deep_nesting_is_refused():
+    with pytest.raises(NestingError, match="100000 tags deep"):
+        text_of("<div>" * 100_000 + "x")
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<b id=1>",
+        "<p>",
+        "<svg></div>",
+        "<noscript></svg>",
+        "<a></p>",
+        "<title></i></div>",
+        "<li><td><option>",
+    ],
+)
+def test_the_parser_never_meets_deep_markup(markup):
+    page = markup * 100_000 + "end"
+    assert thin(page.encode())[0].count(b"<") <= 1
+    assert text_of(page) == "end"
+
+
+@settings(max_examples=1500)
+@given(st.lists(st.sampled_from(MARKUP), max_size=14).map("".join))
+def test_thinning_keeps_the_text_of_a_full_parse(markup):
+    markup = f"<body>{markup}x"
+    # Unlike a browser, we take "<script/>" at its word, and a stray quote or "=" as part of no value.
+    if not re.search(r"(?i)<script[^>]*/>|[\s\"'/]=|<[^\s=]*=", markup):
+        assert "".join(text_of(markup).split()) == parsed_text(markup)
+
+
+@given(st.lists(st.sampled_from([*MARKUP, "<title>", "</title>", "<svg"]).map(str.encode) | st.binary()))
+def test_any_bytes_give_tidy_text(pieces):
+    title, text = html_text(b"".join(pieces), "text/html; charset=utf-8", TextSettings())
+    assert tidy(text.decode()) == text
+    assert text.decode().startswith(title)
+
+
+@given(st.text(" \t\n\r\xa0\xad\u2028\u3000aé語😀"))
+def test_tidy_agrees_with_plain_python(text):
+    lines = re.sub(f"[{INVISIBLE}]", "", text).splitlines()
+    assert tidy(text).decode() == "\n".join(" ".join(line.split()) for line in lines if line.split())
+
+
+def test_real_pages_keep_the_text_of_a_full_parse(public_data):
+    from warcio import ArchiveIterator
+
+    with (public_data / "pages" / "crawl.warc.gz").open("rb") as stream:
+        pages = [record.content_stream().read() for record in ArchiveIterator(stream)]
+    # Text for readers without scripts is left out by a rule of our own.
+    pages = [page.replace(b"noscript", b"div") for page in pages]
+    same = 0
+    for page in pages:
+        title, text = html_text(page, "text/html; charset=utf-8", TextSettings())
+        same += "".join(text.decode().removeprefix(title).split()) == parsed_text(page)
+    assert same >= 0.99 * len(pages)
+
+
+@pytest.mark.parametrize(
+    ("fragment", "text"),
+    [("The <B>Jag</B>uar &amp; its<br/>cubs", "The Jaguar & its cubs"), ("1 < 2 &lt;b&gt;", "1 < 2 <b>")],
+)
+def test_fragments(fragment, text):
+    assert fragment_text(fragment) == text
