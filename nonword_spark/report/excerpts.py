@@ -1,0 +1,116 @@
+"""Each pattern's tokens in their sentences, from a bounded part of a run."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from nonword_spark.store.runs import Run
+from nonword_spark.store.tables import Json, read_batches
+from nonword_spark.text.boundaries import INSIDE, OUTER
+
+EXCERPTS_EACH = 3
+ROW_GROUPS = 12
+CHARACTERS_SEARCHED = 100_000
+PLACES_TRIED = 50
+CONTEXT = 70
+
+_TOKEN_MAY_START = re.compile(rf"(?:\A|[^{INSIDE}])[{OUTER}]*\Z")
+_TOKEN_MAY_END = re.compile(rf"[{OUTER}]*(?:[^{INSIDE}]|\Z)")
+_SENTENCE_BREAK = re.compile(r"\n|(?<=[a-z]{3}[.!?]) |(?<=。)")
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    before: str
+    token: str
+    after: str
+    url: str
+
+
+def find_excerpts(run: Run, patterns: list[Json]) -> dict[str, list[Excerpt]]:
+    """By pattern id, up to a few excerpts with different tokens, from pages of the pattern's own cluster."""
+    found: dict[str, list[Excerpt]] = defaultdict(list)
+    wanting = patterns
+    for documents, first_row, assignments in _row_groups(run) if patterns else ():
+        hits = _some_hits(assignments, wanting)
+        pages = _pages(documents, sorted({first_row + row for row, _, _ in hits}))
+        for row, pattern, token in hits:
+            own = found[pattern["pattern_id"]]
+            page = pages[first_row + row]
+            if pattern["origin"] == "words":
+                token = _listed_word(pattern["regex"], page["text"])
+            is_wanted = token and len(own) < EXCERPTS_EACH and all(token != other.token for other in own)
+            if is_wanted and (excerpt := excerpt_around(token, page["text"], page["url"])):
+                own.append(excerpt)
+        wanting = [pattern for pattern in wanting if len(found[pattern["pattern_id"]]) < EXCERPTS_EACH]
+        if not wanting:
+            break
+    return found
+
+
+def excerpt_around(token: str, text: str, url: str) -> Excerpt | None:
+    """The first sentence that holds the token whole, cut to a few words on each side."""
+    end = 0
+    for _ in range(PLACES_TRIED):
+        if (start := text.find(token, end)) < 0:
+            break
+        end = start + len(token)
+        before, after = text[max(start - CONTEXT, 0) : start], text[end : end + CONTEXT]
+        if _TOKEN_MAY_START.search(before) and _TOKEN_MAY_END.match(after):
+            before, after = _SENTENCE_BREAK.split(before)[-1], _SENTENCE_BREAK.split(after)[0]
+            if len(before) == CONTEXT:
+                before = "…" + before.split(" ", 1)[-1]
+            if len(after) == CONTEXT:
+                after = after.rsplit(" ", 1)[0] + "…"
+            return Excerpt(before, token, after, url)
+    return None
+
+
+def _row_groups(run: Run) -> Iterator[tuple[str, int, pa.RecordBatch]]:
+    """The first row groups of files from all over the run: the file of documents, the first row, the assignments."""
+    pairs = list(zip(run.document_files(), run.assignment_files(), strict=True))
+    pairs = pairs[:: -(-len(pairs) // ROW_GROUPS)]
+    for documents, assignments in pairs:
+        first_row = 0
+        for batch in islice(read_batches(assignments, ["cluster", "matches"]), ROW_GROUPS // len(pairs)):
+            yield documents, first_row, batch
+            first_row += len(batch)
+
+
+def _some_hits(assignments: pa.RecordBatch, patterns: list[Json]) -> list[tuple[int, Json, str]]:
+    """The row, pattern and token of each pattern's first few hits in its own cluster, no token twice."""
+    ids, clusters = (pa.array([pattern[name] for pattern in patterns]) for name in ("pattern_id", "cluster"))
+    matches, rows = assignments["matches"].flatten(), pc.list_parent_indices(assignments["matches"])
+    numbers = pc.index_in(matches.field("pattern_id"), ids)
+    at_home = pc.equal(clusters.take(numbers), assignments["cluster"].take(rows))
+    rows, numbers = (column.filter(at_home).to_numpy().astype(np.int64) for column in (rows, numbers))
+    tokens = pc.list_element(matches.field("tokens").filter(at_home), 0).dictionary_encode()
+
+    distinct = np.sort(np.unique(numbers << 32 | tokens.indices.to_numpy(), return_index=True)[1])
+    by_pattern = distinct[np.argsort(numbers[distinct], kind="stable")]
+    ranks = np.arange(len(by_pattern)) - np.searchsorted(numbers[by_pattern], numbers[by_pattern])
+    chosen = by_pattern[ranks < EXCERPTS_EACH]
+    columns = rows[chosen].tolist(), numbers[chosen].tolist(), tokens.take(chosen).to_pylist()
+    return [(row, patterns[number], token) for row, number, token in zip(*columns, strict=True)]
+
+
+def _pages(documents: str, rows: list[int]) -> dict[int, Json]:
+    pages = chain.from_iterable(
+        batch.set_column(
+            0, "text", pc.utf8_slice_codeunits(batch["text"], 0, CHARACTERS_SEARCHED)
+        ).to_pylist()
+        for batch in (read_batches(documents, ["text", "url"], rows) if rows else ())
+    )
+    return dict(zip(rows, pages, strict=True))
+
+
+def _listed_word(word_list: str, text: str) -> str:
+    """The hits of a word list are stored as stems, so the text is searched for the words as listed."""
+    word = re.search(rf"(?<!\w)(?:{word_list})(?!\w)", text, re.IGNORECASE)
+    return word[0] if word else ""

@@ -1,0 +1,96 @@
+"""`report.html`: a run for a person to read, in one file that needs no network."""
+
+import base64
+import hashlib
+import json
+import re
+from functools import cache
+from importlib import resources
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from markupsafe import Markup, escape
+
+from nonword_spark import __version__, files
+from nonword_spark.report import sentences
+from nonword_spark.report.contents import MOST_ROWS, Contents, map_labels
+from nonword_spark.report.escaping import printable
+from nonword_spark.report.sql import spark_sql
+from nonword_spark.store.runs import Run
+from nonword_spark.text.boundaries import OUTER
+
+REPORT = "report.html"
+MOST_BYTES = 4_900_000
+LONGEST_TEXT = 300
+
+_WEB_ADDRESS = re.compile(r"https?://[^\s/\\]\S{0,1000}", re.IGNORECASE)
+
+
+def write_report(run: Run) -> None:
+    """Write the report, with its lists halved as often as it takes to fit the size limit."""
+    contents, rows = Contents.of(run), MOST_ROWS
+    while len(page := _render(run, contents, rows)) > MOST_BYTES and rows:
+        rows //= 2
+    files.write_bytes(files.join(run.folder, REPORT), page)
+
+
+def _render(run: Run, contents: Contents, rows: int) -> bytes:
+    return _template().render(vars(contents), manifest=run.manifest, rows=rows).encode()
+
+
+@cache
+def _template() -> Template:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        finalize=_as_text,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "whole": lambda text: escape(printable(text)),
+        "number": "{:,}".format,
+        "percent": _percent,
+        "counted": sentences.counted,
+        "redact": files.redact,
+        "json": json.dumps,
+        "spark_sql": spark_sql,
+        "map_labels": map_labels,
+        "digest": _digest,
+    }
+    environment.tests["web_address"] = _is_web_address
+    environment.globals |= {
+        "sentences": sentences,
+        "version": __version__,
+        "outer_punctuation": OUTER,
+        "style": _assets("page.css", "patterns.css"),
+        "script": _assets("patterns.js", "map.js"),
+    }
+    return environment.get_template("page.html")
+
+
+def _as_text(value: object) -> object:
+    """Every string that a template prints is made printable and cut short, unless it went through `whole`."""
+    if not isinstance(value, str) or isinstance(value, Markup):
+        return value
+    return printable(value[:LONGEST_TEXT]) + "…" * (len(value) > LONGEST_TEXT)
+
+
+def _is_web_address(url: str | None) -> bool:
+    return bool(url and _WEB_ADDRESS.fullmatch(url) and url.isprintable())
+
+
+def _percent(share: float) -> str:
+    if 0 < share < 0.001:
+        return "<0.1%"
+    return f"{share:.1%}" if 0 < share < 0.1 or 0.99 < share < 0.9995 else f"{share:.0%}"
+
+
+def _assets(*names: str) -> Markup:
+    folder = resources.files(__package__) / "templates"
+    return Markup("\n".join((folder / name).read_text(encoding="utf-8") for name in names))
+
+
+def _digest(asset: str) -> str:
+    """The name by which the content security policy allows this script or style, and no other."""
+    return "sha256-" + base64.b64encode(hashlib.sha256(asset.encode()).digest()).decode()
