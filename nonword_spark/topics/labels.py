@@ -22,6 +22,7 @@ QUERY_FACTOR = 1.3
 # A name needs no further phrase once it has two words and this share of the group uses it.
 ENOUGH_COVERAGE = 0.3
 MIN_FURTHER_SCORE = 0.25
+USUAL_PHRASE_SHARE = 0.25
 # Among this many passages, two that have only single words in common do so by chance.
 MANY_PASSAGES = 30
 
@@ -53,11 +54,13 @@ class Labeller:
         ranked = np.argsort(-scores, kind="stable")[: min(CANDIDATES, np.count_nonzero(scores))]
         for place, first in enumerate(ranked, 1):
             further = ranked[place:][scores[ranked[place:]] >= MIN_FURTHER_SCORE * scores[first]]
-            chosen = self._complete([first], further, holders / is_member.sum())
+            chosen = self._complete(
+                [self._in_full(first, further, holders)], further, holders / is_member.sum()
+            )
             is_rare = holders[first] == MIN_PASSAGES and len(is_member) >= MANY_PASSAGES
-            if not is_rare or self._phrases.lengths[chosen].max() > 1:
-                name = ", ".join(self._phrases.spelling(each, is_member) for each in chosen)
-                yield name, float(scores[first])
+            if is_rare and self._phrases.lengths[chosen].max() == 1:
+                return
+            yield ", ".join(self._phrases.spelling(each, is_member) for each in chosen), float(scores[first])
 
     def _scores(self, concept: np.ndarray, is_member: np.ndarray, holders: np.ndarray) -> np.ndarray:
         cosines = self._vectors @ concept[: self._terms.shape[1]] / (np.linalg.norm(concept) or 1)
@@ -65,6 +68,13 @@ class Labeller:
         precision = holders / np.diff(self._holders.indptr)
         scores = cosines * np.sqrt(coverage * precision) * self._form
         return np.where(holders >= MIN_PASSAGES, scores, 0).round(DECIMALS)
+
+    def _in_full(self, phrase: int, further: np.ndarray, holders: np.ndarray) -> int:
+        """A single word gives way to a phrase in which many of its users have it."""
+        if self._phrases.lengths[phrase] > 1:
+            return phrase
+        usual = further[holders[further] >= USUAL_PHRASE_SHARE * holders[phrase]]
+        return next((each for each in usual if self._terms_of(each) > self._terms_of(phrase)), phrase)
 
     def _complete(self, chosen: list[int], further: np.ndarray, coverage: np.ndarray) -> list[int]:
         """Add phrases with new words to a name that is one word, or that few of the group use."""

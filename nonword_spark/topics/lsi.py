@@ -8,10 +8,16 @@ import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
 
-from nonword_spark.store.tables import read_batches
 from nonword_spark.text.counts import TermCounts
 from nonword_spark.topics.query import Query, find_keys
-from nonword_spark.topics.ranking import PAGE, Ranking, log_counts, rank, rank_by_cosine, read_blocks
+from nonword_spark.topics.ranking import (
+    Ranking,
+    log_counts,
+    rank,
+    rank_by_cosine,
+    read_blocks,
+    read_pages,
+)
 from nonword_spark.topics.vectors import (
     DECIMALS,
     document_frequencies,
@@ -47,27 +53,12 @@ def rank_by_concepts(document_files: Sequence[str], query: Query, share: float, 
     literal = rank_by_cosine(document_files, query, MATCHED_PAGES)
     if not literal.matches:
         return literal
-    sample = np.concatenate([literal.best, rank(_unscored(document_files), SAMPLED_PAGES).best])
+    # Ties go by `doc_id`, a hash, so the best of pages with no score are a fair sample.
+    drawn = rank((pages for pages, _ in read_pages(document_files, [])), SAMPLED_PAGES)
+    sample = np.concatenate([literal.best, drawn.best])
     sample = sample[np.unique(sample["doc_id"], return_index=True)[1]]
     space = _fit(*_read_sample(document_files, sample), query, share)
-    asked = find_keys(space.vocabulary, query.all_keys()) >= 0
-    target = space.fold_in(sp.csr_array(asked[None].astype(float)))[0]
-    return rank(_scored(document_files, space, target, query), limit)
-
-
-def _unscored(document_files: Sequence[str]) -> Iterator[np.ndarray]:
-    """Ties go by `doc_id`, a hash, so the best of these pages are a sample."""
-    for number, file in enumerate(document_files):
-        done = 0
-        for batch in read_batches(file, ["doc_id"]):
-            pages = np.zeros(len(batch), PAGE)
-            pages["doc_id"], pages["file"], pages["row"] = (
-                batch["doc_id"],
-                number,
-                done + np.arange(len(batch)),
-            )
-            done += len(batch)
-            yield pages
+    return rank(_scored(document_files, space, query), limit)
 
 
 def _read_sample(document_files: Sequence[str], sample: np.ndarray) -> tuple[np.ndarray, list[TermCounts]]:
@@ -94,11 +85,10 @@ def _fit(doc_ids: np.ndarray, parts: list[TermCounts], query: Query, share: floa
     return Space(vocabulary, idf, np.ascontiguousarray(concepts.T))
 
 
-def _scored(
-    document_files: Sequence[str], space: Space, target: np.ndarray, query: Query
-) -> Iterator[np.ndarray]:
+def _scored(document_files: Sequence[str], space: Space, query: Query) -> Iterator[np.ndarray]:
     """The pages near the query, and those that hold one of its terms."""
     asked = find_keys(space.vocabulary, query.all_keys()) >= 0
+    target = space.fold_in(sp.csr_array(asked[None].astype(float)))[0]
     for block in read_blocks(document_files):
         counts = block.counted.project(space.vocabulary)
         block.pages["score"] = (space.fold_in(counts) @ target).round(DECIMALS)

@@ -12,6 +12,8 @@ from nonword_spark.topics.vectors import tally
 MIN_PASSAGES = 2
 MOST_STOP_WORDS_BETWEEN = 2
 SPELLINGS_COMPARED = 50
+# These join nouns, so "map of the Earth" is no running text.
+LINKING_WORDS = frozenset(["of", "de", "del", "di", "du", "des", "van", "von"])
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,8 @@ class Phrases:
         first, last = places[self.start], places[self.start + lengths - 1]
         is_lower = np.fromiter(map(str.islower, tokens.spellings), bool)[tokens.spelling_ids]
         in_running_text = (last - first >= lengths) & (is_lower[first] | is_lower[last])
+        is_link = np.array([term in LINKING_WORDS for term in tokens.terms], bool)[tokens.term_ids]
+        in_running_text &= ~is_link[np.minimum(first + 1, last)]
         return np.bincount(self.phrase, in_running_text) / np.bincount(self.phrase)
 
     def holders(self, occurrences: np.ndarray | slice = slice(None)) -> sp.csr_array:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -9,15 +10,15 @@ import pyarrow.compute as pc
 
 from nonword_spark.errors import UsageError
 from nonword_spark.text.settings import TextSettings
-from nonword_spark.text.terms import count_terms
+from nonword_spark.text.tokens import token_sequences
 
 MAX_CHARACTERS = 500
-GAP = "[ -]?"
+JOINT = "\t"
 EXCERPT_CHARACTERS = 500
 SHORT_STEM = 4
 
 # People part letters from digits in every way: XJ220, XJ-220, XJ 220.
-_JOINT = re.compile(r"(?<=[^\W\d_])[ -]?(?=\d)|(?<=\d)[ -]?(?=[^\W\d_])")
+_JOINTS = re.compile(r"(?<=[^\W\d_])[ -]?(?=\d)|(?<=\d)[ -]?(?=[^\W\d_])")
 _FIRST_WORD = re.compile(r"^\S{0,30}\s")
 _LAST_WORD = re.compile(r"\s\S{0,30}$")
 
@@ -27,18 +28,25 @@ class Query:
         self.text = " ".join(text.split())
         if not self.text or len(self.text) > MAX_CHARACTERS:
             raise UsageError(f"A query has 1 to {MAX_CHARACTERS} characters; this has {len(self.text)}")
+        self.whole = key_of(self.text)
+        self.is_identifier = JOINT in self.whole
         self._settings = settings
         self._by_language: dict[str, list[str]] = {}
 
     def keys(self, language: str) -> list[str]:
         """The query's terms in a page of the language, each as `key_of` writes it."""
         if language not in self._by_language:
-            words, nonwords = count_terms([self.text], [language], self._settings)
-            keys = {key_of(term) for counted in (words, nonwords) for term in counted.terms.to_pylist()}
-            # One identifier, such as "16 GB", does not ask for every page that holds a 16.
-            whole = key_of(self.text)
-            is_identifier = whole in keys and "\0" in whole
-            self._by_language[language] = [whole] if is_identifier else sorted(keys)
+            tokens = token_sequences([self.text], [language], self._settings)
+            counted = np.flatnonzero(~tokens.is_stop)
+            stems = [tokens.terms[number] for number in tokens.term_ids[counted]]
+            # What is typed as a word, such as "gpus", may be a non-word in the pages, and so not stemmed.
+            typed = [tokens.spellings[number] for number in tokens.spelling_ids[counted]]
+            joined = [
+                f"{left} {right}"
+                for left, right in pairwise(typed)
+                if left[-1].isdigit() != right[0].isdigit()
+            ]
+            self._by_language[language] = sorted(set(map(key_of, [*stems, *typed, *joined])))
         return self._by_language[language]
 
     def all_keys(self) -> list[str]:
@@ -48,11 +56,11 @@ class Query:
 
 def key_of(term: str) -> str:
     """What all ways to write a term have in common."""
-    return _JOINT.sub("\0", term.lower())
+    return _JOINTS.sub(JOINT, term.lower())
 
 
 def key_regex(key: str) -> str:
-    return GAP.join(re.escape(part).replace("\\ ", " ") for part in key.split("\0"))
+    return "[ -]?".join(re.escape(part).replace("\\ ", " ") for part in key.split(JOINT))
 
 
 def find_keys(terms: pa.StringArray, keys: Sequence[str]) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Rank the pages of a run for a query, one row group at a time."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +14,7 @@ from nonword_spark.topics.query import Query, find_keys
 from nonword_spark.topics.vectors import DECIMALS, inverse_frequencies, unit_rows
 
 PAGE = np.dtype([("doc_id", np.int64), ("file", np.int32), ("row", np.int32), ("score", np.float64)])
-COLUMNS = ["doc_id", "language", "words", "word_counts", "nonwords", "nonword_counts"]
+COLUMNS = ["language", "words", "word_counts", "nonwords", "nonword_counts"]
 
 
 @dataclass(frozen=True)
@@ -34,30 +34,34 @@ class Ranking:
     matches: int
 
 
-def read_blocks(document_files: Sequence[str], only: np.ndarray | None = None) -> Iterator[Block]:
-    """All pages, or only the given ones."""
+def read_pages(
+    document_files: Sequence[str], columns: Sequence[str], only: np.ndarray | None = None
+) -> Iterator[tuple[np.ndarray, pa.RecordBatch]]:
+    """Each row group's pages, of type PAGE, and its columns; of all pages or only of the given ones."""
     for number, file in enumerate(document_files):
-        rows = None if only is None else np.sort(only["row"][only["file"] == number])
-        if rows is not None and not len(rows):
+        wanted = None if only is None else np.sort(only[only["file"] == number], order="row")
+        if wanted is not None and not len(wanted):
             continue
         done = 0
-        for batch in read_batches(file, COLUMNS, None if rows is None else rows.tolist()):
+        for batch in read_batches(
+            file, ["doc_id", *columns], None if wanted is None else wanted["row"].tolist()
+        ):
+            rows, done = np.arange(done, done + len(batch)), done + len(batch)
             pages = np.zeros(len(batch), PAGE)
-            places = np.arange(done, done + len(batch))
-            pages["doc_id"], pages["file"] = batch["doc_id"], number
-            pages["row"] = places if rows is None else rows[places]
-            done += len(batch)
-            yield Block(pages, batch["language"], _all_terms(batch))
+            pages["doc_id"], pages["file"], pages["row"] = batch["doc_id"], number, rows
+            yield pages if wanted is None else wanted[rows], batch
 
 
-def best_pages(pages: np.ndarray, limit: int) -> np.ndarray:
-    return pages[np.lexsort((pages["doc_id"], -pages["score"]))[:limit]]
+def read_blocks(document_files: Sequence[str], only: np.ndarray | None = None) -> Iterator[Block]:
+    for pages, batch in read_pages(document_files, COLUMNS, only):
+        yield Block(pages, batch["language"], _all_terms(batch))
 
 
 def rank(scored: Iterable[np.ndarray], limit: int) -> Ranking:
     best, matches = np.empty(0, PAGE), 0
     for pages in scored:
-        best, matches = best_pages(np.concatenate([best, pages]), limit), matches + len(pages)
+        best, matches = np.concatenate([best, pages]), matches + len(pages)
+        best = best[np.lexsort((best["doc_id"], -best["score"]))[:limit]]
     return Ranking(best, matches)
 
 
@@ -71,11 +75,25 @@ def rank_by_cosine(document_files: Sequence[str], query: Query, limit: int) -> R
             found.append((keys, pages, weights))
             for key, holders in zip(keys, weights.count_nonzero(axis=0), strict=True):
                 frequencies[key] += holders
-    for keys, pages, weights in found:
-        # With the page that is added, a term that all pages hold still counts.
-        idf = inverse_frequencies(np.array([frequencies[key] for key in keys]), total + 1)
-        pages["score"] = (weights @ idf / np.linalg.norm(idf)).round(DECIMALS)
-    return rank((pages for _, pages, _ in found), limit)
+    return rank((_scored(*each, frequencies, total, query) for each in found), limit)
+
+
+def _scored(
+    keys: list[str],
+    pages: np.ndarray,
+    weights: sp.csr_array,
+    frequencies: Mapping[str, int],
+    total: int,
+    query: Query,
+) -> np.ndarray:
+    holders = np.array([frequencies[key] for key in keys])
+    # With the page that is added, a term that all pages hold still counts.
+    idf = inverse_frequencies(holders, total + 1) * (holders > 0)
+    pages["score"] = (weights @ idf / np.linalg.norm(idf)).round(DECIMALS)
+    if query.is_identifier and frequencies.get(query.whole):
+        # "16 GB" does not ask for every page that holds a 16.
+        return pages[weights @ (np.array(keys) == query.whole) > 0]
+    return pages
 
 
 def _matches(block: Block, query: Query) -> Iterator[tuple[list[str], np.ndarray, sp.csr_array]]:

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from nonword_spark.errors import UsageError
 from nonword_spark.store.runs import Run
-from nonword_spark.store.tables import read_batches
 from nonword_spark.text.settings import TextSettings
 from nonword_spark.topics.grouping import Topic, group_passages
 from nonword_spark.topics.lsi import rank_by_concepts
 from nonword_spark.topics.passages import Passage
 from nonword_spark.topics.query import Query, excerpts
-from nonword_spark.topics.ranking import rank_by_cosine
+from nonword_spark.topics.ranking import rank_by_cosine, read_pages
 from nonword_spark.topics.settings import TopicSettings
 
 MAX_HITS = 10_000
@@ -97,18 +97,14 @@ def search_run(
 
 
 def _read_hits(best: np.ndarray, documents: list[str], assignments: list[str]) -> Iterator[dict[str, Any]]:
-    for number in np.unique(best["file"]):
-        hits = np.sort(best[best["file"] == number], order="row")
-        rows = hits["row"].tolist()
-        pages = _rows(documents[number], ["doc_id", "url", "title", "text", "language"], rows)
-        assigned = _rows(assignments[number], ["cluster", "matches"], rows)
-        for page, assignment, score in zip(pages, assigned, hits["score"].tolist(), strict=True):
-            yield page | assignment | {"score": score}
+    pages = _rows(documents, ["url", "title", "text", "language"], best)
+    for page, assignment in zip(pages, _rows(assignments, ["cluster", "matches"], best), strict=True):
+        yield page | assignment
 
 
-def _rows(file: str, columns: Sequence[str], rows: Sequence[int]) -> Iterator[dict[str, Any]]:
-    for batch in read_batches(file, columns, rows):
-        yield from batch.to_pylist()
+def _rows(files: list[str], columns: Sequence[str], best: np.ndarray) -> Iterator[dict[str, Any]]:
+    for pages, batch in read_pages(files, columns, best):
+        yield from batch.append_column("score", pa.array(pages["score"].tolist())).to_pylist()
 
 
 def _page(row: Mapping[str, Any], query: Query, characters: int) -> _Page:

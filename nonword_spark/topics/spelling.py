@@ -45,5 +45,5 @@ def _lead(tokens: TokenSequences, start: int, stop: int) -> str:
         or not tokens.is_stop[start:stop].all()
     ):
         return ""
-    text = tokens.phrase(start, stop + 1)
-    return text.lower() if text[0].isupper() and tokens.phrase(stop, stop + 1)[0].isupper() else ""
+    is_name = tokens.phrase(start, start + 1).istitle() and tokens.phrase(stop, stop + 1)[0].isupper()
+    return tokens.phrase(start, stop + 1).lower() if is_name else ""

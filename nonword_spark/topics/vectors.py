@@ -33,7 +33,7 @@ def unit_rows(matrix: sp.csr_array) -> sp.csr_array:
 
 
 def find_concepts(vectors: sp.csr_array, share: float, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """The fewest singular values that keep a share of the Frobenius norm, and for each a row over the terms."""
+    """The fewest singular values that keep a share of the Frobenius norm, and their vectors of terms."""
     used = np.flatnonzero(np.bincount(vectors.indices, vectors.data, vectors.shape[1]))
     if not len(used):
         return np.empty(0), np.empty((0, vectors.shape[1]))
