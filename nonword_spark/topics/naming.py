@@ -16,9 +16,11 @@ from nonword_spark.topics.settings import TopicSettings
 from nonword_spark.topics.subtopics import find_subtopics
 
 CANDIDATE_NAMES = 10
+# What every term weighs, so that the commonest phrase names a cluster whose own terms are all rare.
+BASE_WEIGHT = 0.02
 UNNAMED = "Unnamed"
 
-_PARTS = re.compile(r"\n| [-–—|·»:]{1,2} ")
+_PARTS = re.compile(r"\n|: | [-–—|·»]{1,2} ")
 
 
 @dataclass(frozen=True)
@@ -84,4 +86,5 @@ def _concept(passages: Passages, term_weights: Mapping[str, float]) -> np.ndarra
     for term, weight in term_weights.items():
         for token in term.lower().split(" "):
             weights[token] = max(weights.get(token, 0), weight)
-    return np.array([weights.get(term, 0) for term in passages.terms]) * passages.worth()
+    given = np.array([weights.get(term, 0) for term in passages.terms])
+    return (given / (given.max(initial=0) or 1) + BASE_WEIGHT) * passages.worth()

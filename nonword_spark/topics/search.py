@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from nonword_spark.errors import UsageError
 from nonword_spark.store.runs import Run
+from nonword_spark.store.tables import read_part
 from nonword_spark.text.settings import TextSettings
 from nonword_spark.topics.grouping import Topic, group_passages
 from nonword_spark.topics.lsi import rank_by_concepts
@@ -97,14 +98,13 @@ def search_run(
 
 
 def _read_hits(best: np.ndarray, documents: list[str], assignments: list[str]) -> Iterator[dict[str, Any]]:
-    pages = _rows(documents, ["url", "title", "text", "language"], best)
-    for page, assignment in zip(pages, _rows(assignments, ["cluster", "matches"], best), strict=True):
-        yield page | assignment
-
-
-def _rows(files: list[str], columns: Sequence[str], best: np.ndarray) -> Iterator[dict[str, Any]]:
-    for pages, batch in read_pages(files, columns, best):
-        yield from batch.append_column("score", pa.array(pages["score"].tolist())).to_pylist()
+    read = read_pages(documents, ["url", "title", "text", "language"], best)
+    for number, batches in groupby(read, key=lambda each: each[0]["file"][0]):
+        assigned = read_part(assignments[number], ["cluster", "matches"])
+        for pages, batch in batches:
+            rows = assigned.take(pages["row"].tolist()).to_pylist()
+            for page, assignment, score in zip(batch.to_pylist(), rows, pages["score"].tolist(), strict=True):
+                yield page | assignment | {"score": score}
 
 
 def _page(row: Mapping[str, Any], query: Query, characters: int) -> _Page:
