@@ -59,7 +59,7 @@ def collapse(shape: Shape) -> Shape:
     return tuple(atoms)
 
 
-def _rivals(shape: Shape) -> list[tuple[int, int]]:
+def rivals_in(shape: Shape) -> list[tuple[int, int]]:
     """Each atom of variable length that can take a character from a later one, with the first such."""
     pairs = []
     for first, atom in enumerate(shape):
@@ -77,7 +77,7 @@ def tame(shape: Shape) -> Shape:
     """The shape, with rival atoms fused until no engine can backtrack badly on it."""
     shape = collapse(shape)
     while True:
-        rivals = _rivals(shape)
+        rivals = rivals_in(shape)
         if prod(min(shape[i].high - shape[i].low + 1, MAX_SPLITS // 2) for i, _ in rivals) <= MAX_SPLITS:
             return shape
         first, last = min(rivals, key=lambda pair: pair[1] - pair[0])

@@ -1,30 +1,27 @@
-"""From groups to candidates: widen their aggregates, and later merge the neighbours among the winners."""
+"""Candidates: the widenings of terms and aggregates, and merges of neighbours among the best of those."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
-from nonword_spark.patterns.atoms import Shape, tame
-from nonword_spark.patterns.buckets import Group
+from nonword_spark.patterns.atoms import LETTER, SYMBOL, UNBOUNDED, Atom, Shape, collapse, rivals_in, types_of
 from nonword_spark.patterns.distance import Ruler
 from nonword_spark.patterns.settings import PatternSettings
-from nonword_spark.patterns.widening import widenings
+from nonword_spark.patterns.widening import SEPARATORS, is_class, widenings
 
 NEIGHBOURS = 3
 MERGE_DISTANCE = 0.25
+MAX_FRILLS = 2
 
 
-def propose(groups: Iterable[Group]) -> Counter[Shape]:
-    """The widenings of the groups' aggregates, each with the number of terms behind it."""
+def propose(seeds: Iterable[Shape]) -> Counter[Shape]:
+    """The widenings of the seeds, each with the number of seeds that lead to it."""
     support: Counter[Shape] = Counter()
-    for group in groups:
-        support.update(dict.fromkeys(widenings(group.aggregate), group.terms))
+    for seed in seeds:
+        support.update(dict.fromkeys(widenings(seed)).keys())
     return support
-
-
-def best_supported(support: Counter[Shape], least: int, limit: int) -> list[Shape]:
-    return list(dict.fromkeys(tame(shape) for shape, terms in support.most_common(limit) if terms >= least))
 
 
 def merge_neighbours(shapes: Sequence[Shape], settings: PatternSettings) -> list[Shape]:
@@ -42,4 +39,41 @@ def merge_neighbours(shapes: Sequence[Shape], settings: PatternSettings) -> list
         for j in row
         if distances[i, j] <= MERGE_DISTANCE
     }
-    return [tame(ruler.aggregate([shapes[i], shapes[j]])) for i, j in sorted(pairs)]
+    return [ruler.aggregate([shapes[i], shapes[j]]) for i, j in sorted(pairs)]
+
+
+@lru_cache(maxsize=1 << 14)
+def _frills(atom: Atom) -> int:
+    if is_class(atom):
+        return atom.low == 0 and set(atom.chars).isdisjoint(".,:")
+    choices = len(set(atom.chars.lower())) - 1
+    if types_of(atom.chars) == SYMBOL and atom.high == 1 and set(atom.chars) <= set(SEPARATORS + " "):
+        return choices + (atom.low == 0)
+    is_plain = atom.low == atom.high and (not choices or types_of(atom.chars) == LETTER)
+    return choices if is_plain else MAX_FRILLS + 1
+
+
+def frills(shape: Shape) -> int:
+    """What makes a regex hard to read: optional atoms, and choices other than of case.
+
+    An optional letter, a choice of digits or a choice at the very start joins formats that have nothing to
+    do with each other, and counts as too many.
+    """
+    return sum(map(_frills, shape)) + MAX_FRILLS * _frills(shape[0])
+
+
+def neat(shapes: Iterable[Shape]) -> list[Shape]:
+    """Those that a person might have written, each once. They are all tame."""
+    plain = dict.fromkeys(collapse(shape) for shape in shapes if frills(shape) <= MAX_FRILLS)
+    return [shape for shape in plain if _reads_one_way(shape)]
+
+
+def _reads_one_way(shape: Shape) -> bool:
+    """No atom competes with a later one, save one open class with a literal or the last character after it."""
+    rivals = rivals_in(shape)
+    if len(rivals) != 1:
+        return not rivals
+    first, later = shape[rivals[0][0]], shape[rivals[0][1]]
+    return (
+        first.high == UNBOUNDED and later.low == later.high and (len(later.chars) == 1 or later is shape[-1])
+    )

@@ -1,36 +1,38 @@
-"""The sample of all clusters' terms on which candidates are tested."""
+"""Test candidates on a sample of all clusters' terms, and judge how far a new term will bear them out."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import Self
+from functools import lru_cache, partial
+from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse as sp
 
-from nonword_spark.clustering.pages import OTHER
-from nonword_spark.patterns.atoms import Shape
+from nonword_spark.patterns.atoms import DIGIT, LETTER, Atom, Shape, types_of
 from nonword_spark.patterns.buckets import ParallelMap, spread
 from nonword_spark.patterns.scanning import Scanner
-from nonword_spark.patterns.settings import PatternSettings
-from nonword_spark.patterns.tally import ClusterSizes
 
-PAIRS_PER_TASK = 1 << 29
-# A shape starts out as if it had matched this many terms, spread over the clusters as all terms are.
-DOUBT = 1.5
+PAIRS_PER_TASK = 1 << 30
+LEAST_DOUBT, USUAL_DOUBT, MOST_DOUBT = 0.5, 1.5, 50.0
+USUAL_DOUBT_WEIGHT = 10
+LITERALS_TOLD_APART = 3
 
 
-@dataclass(frozen=True)
-class Trial:
-    """A shape, and how it fared on the evidence."""
+class Outcomes(NamedTuple):
+    """How each of some shapes fared."""
 
-    shape: Shape
-    cluster: int
-    distinction: float
-    terms: np.ndarray
-    """The numbers of the terms that it matches, in any cluster."""
+    counts: np.ndarray
+    """The terms that it matches."""
+    best: np.ndarray
+    """The cluster that most of them belong to."""
+    votes: np.ndarray
+    """How many belong to that cluster."""
+    agreement: np.ndarray
+    """The chance that two of them belong to one cluster."""
+    matched: sp.csr_array
+    """Shapes by terms; empty for shapes that mark no cluster."""
 
 
 @dataclass(frozen=True)
@@ -40,43 +42,65 @@ class Evidence:
     shares: sp.csr_array
     """Terms by clusters: the cluster's share of the term's pages."""
     weights: np.ndarray
-    """How much it matters to get each term right."""
-    base_rates: np.ndarray
-    """Each cluster's share of all pages."""
+    """How much it matters to match each term."""
 
     @classmethod
-    def from_rows(cls, rows: pa.Table, sizes: ClusterSizes) -> Self:
-        clusters = sorted(sizes.docs)
+    def from_rows(cls, rows: pa.Table, clusters: list[str]) -> Self:
+        """Rows of the salience table, with a column `wanted`: the others serve only as counter-examples."""
         coded = rows["term"].combine_chunks().dictionary_encode()
         places = (coded.indices.to_numpy(), pc.index_in(rows["cluster"], pa.array(clusters)).to_numpy())
-        docs, all_docs = rows["docs"].to_numpy(), rows["all_docs"].to_numpy()
-        shares = sp.csr_array((docs / all_docs, places), (len(coded.dictionary), len(clusters)))
-        weights = np.ones(len(coded.dictionary))
-        weights[places[0]] += np.log(all_docs) / 2
-        base_rates = np.array([sizes.docs[cluster] for cluster in clusters]) / sizes.all_docs
-        return cls(clusters, coded.dictionary, shares, weights, base_rates)
+        own, all_docs = rows["docs"].to_numpy(), rows["all_docs"].to_numpy()
+        shares = sp.csr_array((own / all_docs, places), (len(coded.dictionary), len(clusters)))
+        worth = rows["wanted"].to_numpy() * own / all_docs * (1 + np.log(all_docs) / 2)
+        return cls(clusters, coded.dictionary, shares, np.bincount(places[0], worth))
 
-    def test(
-        self, shapes: Sequence[Shape], settings: PatternSettings, parallel_map: ParallelMap = map
-    ) -> list[Trial]:
-        """The shapes that mark a cluster, in their order."""
-        step = PAIRS_PER_TASK // max(len(self.terms), 1)
-        tasks = [shapes[start : start + step] for start in range(0, len(shapes), step)]
-        return [
-            trial for part in spread(partial(self._test, settings), tasks, parallel_map) for trial in part
-        ]
+    @property
+    def base_rates(self) -> np.ndarray:
+        """Each cluster's share of all terms."""
+        return self.shares.sum(axis=0) / len(self.terms)
 
-    def _test(self, settings: PatternSettings, shapes: Sequence[Shape]) -> list[Trial]:
+    def test(self, shapes: Sequence[Shape], least_share: float, parallel_map: ParallelMap = map) -> Outcomes:
+        step = PAIRS_PER_TASK // len(self.terms)
+        tasks = [shapes[start : start + step] for start in range(0, max(len(shapes), 1), step)]
+        *columns, matched = zip(*spread(partial(self._test, least_share), tasks, parallel_map), strict=True)
+        counts, best, votes, agreement = map(np.concatenate, columns)
+        return Outcomes(counts, best, votes, agreement, sp.vstack(matched, "csr"))
+
+    def _test(self, least_share: float, shapes: Sequence[Shape]) -> Outcomes:
         matched = Scanner(shapes).scan(self.terms).T.tocsr()
-        votes = (matched @ self.shares).toarray()
-        best = votes.argmax(axis=1)
-        own, counts = votes.max(axis=1), np.diff(matched.indptr)
-        distinction = (own + DOUBT * self.base_rates[best]) / (counts + DOUBT)
-        passed = (distinction >= settings.min_distinction) & (counts >= settings.min_terms)
-        passed &= np.array(self.clusters)[best] != OTHER
-        return [
-            Trial(
-                shapes[n], best[n], distinction[n], matched.indices[matched.indptr[n] : matched.indptr[n + 1]]
-            )
-            for n in np.flatnonzero(passed).tolist()
-        ]
+        votes, counts = (matched @ self.shares).toarray(), np.diff(matched.indptr)
+        agreeing = (votes**2).sum(axis=1) - matched @ (self.shares**2).sum(axis=1)
+        agreement = agreeing / np.maximum(counts * (counts - 1.0), 1)
+        matched.data *= np.repeat(votes.max(axis=1) >= least_share * counts, counts)
+        matched.eliminate_zeros()
+        return Outcomes(counts, votes.argmax(axis=1), votes.max(axis=1), agreement, matched)
+
+
+@lru_cache(maxsize=1 << 14)
+def _literal(atom: Atom) -> complex:
+    kind = types_of(atom.chars) if len(atom.chars) <= 2 else 0
+    return atom.low * complex(kind == LETTER, kind == DIGIT)
+
+
+def families(shapes: Sequence[Shape]) -> np.ndarray:
+    """Shapes with as many literal letters, and as many literal digits, are of one family."""
+    literals = np.array([sum(map(_literal, shape)) for shape in shapes], complex)
+    letters, digits = (
+        np.minimum(part, LITERALS_TOLD_APART).astype(int) for part in (literals.real, literals.imag)
+    )
+    return letters * (LITERALS_TOLD_APART + 1) + digits
+
+
+def fit_doubts(family: np.ndarray, outcomes: Outcomes, base_rates: np.ndarray) -> np.ndarray:
+    """For each family, how many terms at the base rates to add to those that a shape matches.
+
+    Among thousands of shapes some fit one cluster by luck. Where a family's terms agree little more than
+    any two terms do, its good shapes are such luck. This is the method of moments for a Dirichlet prior.
+    """
+    size, chance = (LITERALS_TOLD_APART + 1) ** 2, (base_rates**2).sum()
+    paired = outcomes.counts > 1
+    usual = USUAL_DOUBT_WEIGHT * (USUAL_DOUBT * chance + 1) / (USUAL_DOUBT + 1)
+    agreement = (np.bincount(family[paired], outcomes.agreement[paired], size) + usual) / (
+        np.bincount(family[paired], minlength=size) + USUAL_DOUBT_WEIGHT
+    )
+    return np.clip((1 - agreement) / np.maximum(agreement - chance, 1e-9), LEAST_DOUBT, MOST_DOUBT)

@@ -1,80 +1,132 @@
-"""Of all the widenings of the groups, keep the few that best tell the clusters apart."""
+"""Of all the widenings of the seeds, keep the few that best tell the clusters apart."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
+from math import log2
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
 
-from nonword_spark.patterns.atoms import Shape
-from nonword_spark.patterns.buckets import Group, ParallelMap, spread
-from nonword_spark.patterns.candidates import best_supported, merge_neighbours, propose
-from nonword_spark.patterns.evidence import Evidence, Trial
-from nonword_spark.patterns.regexes import render
+from nonword_spark.clustering.pages import OTHER
+from nonword_spark.patterns.atoms import LETTER, Shape, types_of
+from nonword_spark.patterns.buckets import ParallelMap, spread
+from nonword_spark.patterns.candidates import frills, merge_neighbours, neat, propose
+from nonword_spark.patterns.evidence import Evidence, Outcomes, families, fit_doubts
+from nonword_spark.patterns.pattern import Pattern
+from nonword_spark.patterns.regexes import parse, render
+from nonword_spark.patterns.rules import Rules
 from nonword_spark.patterns.selection import Offer, bits_saved, choose
 from nonword_spark.patterns.settings import PatternSettings
-from nonword_spark.patterns.widening import is_code
 
-SEEDS = 8_000
 SEEDS_PER_TASK = 4_000
-CANDIDATES = 30_000
+CANDIDATES = 20_000
 MERGE_ROUNDS = 2
 MAX_REGEX_LENGTH = 80
-PATTERN_BITS = 0.5
-REGEX_CHARACTER_BITS = 0.02
-SPELLING_WEIGHT = 0.001
+EVEN_ODDS = 0.5
+SUREST = 0.999
+# What a pattern must save to be worth reading, in bits.
+PATTERN_BITS, CHARACTER_BITS, FRILL_BITS = 0.2, 0.02, 1.2
+# Saying more about a term's spelling breaks ties, and is all there is to go by when no cluster competes.
+SPELLING_WEIGHT, SPELLING_WEIGHT_ALONE = 0.002, 0.1
+FAMILIAR_BONUS = 1.2
+
+
+class Trial(NamedTuple):
+    shape: Shape
+    pattern: Pattern
+    offer: Offer
 
 
 def generalise(
-    groups: Mapping[str, list[Group]],
+    seeds: Sequence[Shape],
     evidence: Evidence,
-    is_allowed: Callable[[str, str], bool],
     settings: PatternSettings,
+    rules: Rules,
     parallel_map: ParallelMap,
-) -> list[Trial]:
-    """The chosen shapes. `is_allowed` takes a cluster and a regex."""
-    seeds = _share_out(list(groups.values()), SEEDS)
+) -> list[Pattern]:
     tasks = [seeds[start : start + SEEDS_PER_TASK] for start in range(0, len(seeds), SEEDS_PER_TASK)]
     support: Counter[Shape] = Counter()
     for part in spread(propose, tasks, parallel_map):
         support.update(part)
-    shapes = best_supported(support, settings.min_terms, CANDIDATES)
-    lengths = pc.utf8_length(evidence.terms).to_numpy()
-    shares = evidence.shares.T.toarray()
-    chosen: list[Trial] = []
-    for _ in range(1 + MERGE_ROUNDS):
-        shapes = [shape for shape in shapes if is_code(shape) and len(render(shape)) <= MAX_REGEX_LENGTH]
-        trials = chosen + [
-            trial
-            for trial in evidence.test(shapes, settings, parallel_map)
-            if is_allowed(evidence.clusters[trial.cluster], render(trial.shape))
-        ]
-        offers = [_offer(trial, shares[trial.cluster], evidence, lengths) for trial in trials]
-        chosen = [trials[number] for number in choose(offers, len(lengths), settings.max_patterns)]
-        shapes = [
-            merged
-            for cluster in range(len(evidence.clusters))
-            for merged in merge_neighbours(
-                [trial.shape for trial in chosen if trial.cluster == cluster], settings
+    proposed = [shape for shape, count in support.most_common(CANDIDATES) if count >= settings.min_terms]
+    shapes = _readable([*proposed, *filter(None, map(parse, rules.familiar))])
+    outcomes = evidence.test(shapes, settings.min_distinction, parallel_map)
+    judge = _Judge(evidence, fit_doubts(families(shapes), outcomes, evidence.base_rates), settings, rules)
+    chosen = judge.best(judge.trials(shapes, outcomes))
+    for _ in range(MERGE_ROUNDS):
+        kin = (
+            [trial.shape for trial in chosen if trial.pattern.cluster == name] for name in evidence.clusters
+        )
+        shapes = _readable([merged for shapes in kin for merged in merge_neighbours(shapes, settings)])
+        outcomes = evidence.test(shapes, settings.min_distinction, parallel_map)
+        chosen = judge.best([*chosen, *judge.trials(shapes, outcomes)])
+    return [trial.pattern for trial in chosen]
+
+
+def _readable(shapes: Sequence[Shape]) -> list[Shape]:
+    """Each needs a character that is no letter, so that in running text it finds no plain word."""
+    return [
+        shape
+        for shape in neat(shapes)
+        if any(atom.low and not types_of(atom.chars) & LETTER for atom in shape)
+        and len(render(shape)) <= MAX_REGEX_LENGTH
+    ]
+
+
+class _Judge:
+    """Values a shape by the bits that it saves in saying which terms are its cluster's."""
+
+    def __init__(
+        self, evidence: Evidence, doubts: np.ndarray, settings: PatternSettings, rules: Rules
+    ) -> None:
+        self.evidence, self.doubts, self.settings = evidence, doubts, settings
+        self.banned = {pattern.pattern_id for pattern in rules.bans(evidence.clusters)}
+        self.familiar = set(rules.familiar)
+        self.lengths = pc.utf8_length(evidence.terms).to_numpy()
+        self.base_rates = evidence.base_rates
+
+    def trials(self, shapes: Sequence[Shape], outcomes: Outcomes) -> list[Trial]:
+        doubts, starts = self.doubts[families(shapes)], outcomes.matched.indptr
+        distinctions = (outcomes.votes + doubts * self.base_rates[outcomes.best]) / (outcomes.counts + doubts)
+        passed = (distinctions >= self.settings.min_distinction) & (
+            np.diff(starts) >= self.settings.min_terms
+        )
+        trials = []
+        for number, cluster in enumerate(self.evidence.clusters):
+            shares = self.evidence.shares[:, [number]].toarray().ravel()
+            for n in np.flatnonzero(passed & (outcomes.best == number)).tolist():
+                pattern = Pattern(cluster, render(shapes[n]), distinction=min(float(distinctions[n]), 1.0))
+                if cluster != OTHER and pattern.pattern_id not in self.banned:
+                    terms = outcomes.matched.indices[starts[n] : starts[n + 1]]
+                    offer = self._offer(shapes[n], pattern, terms, shares[terms], self.base_rates[number])
+                    trials.append(Trial(shapes[n], pattern, offer))
+        return trials
+
+    def _offer(
+        self, shape: Shape, pattern: Pattern, terms: np.ndarray, own: np.ndarray, base: float
+    ) -> Offer:
+        spelling = bits_saved(shape, self.lengths[terms])
+        if base >= SUREST:
+            bids, gains = spelling, SPELLING_WEIGHT_ALONE * spelling
+        else:
+            sure, unsure = (
+                min(pattern.distinction, SUREST),
+                max(base, min(self.settings.min_distinction, EVEN_ODDS)),
             )
-        ]
-    return chosen
+            if_own, if_not = log2(sure / unsure), log2((1 - sure) / (1 - unsure))
+            bids = np.broadcast_to(pattern.distinction, len(terms))
+            gains = own * (if_own - if_not + SPELLING_WEIGHT * spelling) + if_not
+        gains = (gains * self.evidence.weights[terms]).astype(np.float32)
+        if pattern.regex in self.familiar:
+            return Offer(terms, bids, gains * FAMILIAR_BONUS, PATTERN_BITS / 2)
+        return Offer(
+            terms,
+            bids,
+            gains,
+            PATTERN_BITS + CHARACTER_BITS * len(pattern.regex) + FRILL_BITS * frills(shape),
+        )
 
-
-def _share_out(lists: Sequence[list[Group]], limit: int) -> list[Group]:
-    """The first groups of every list in turn."""
-    places = sorted(
-        (place, number) for number, groups in enumerate(lists) for place in range(min(len(groups), limit))
-    )
-    return [lists[number][place] for place, number in places[:limit]]
-
-
-def _offer(trial: Trial, shares: np.ndarray, evidence: Evidence, lengths: np.ndarray) -> Offer:
-    """The gain on a term is the bits saved in saying whether it belongs to the cluster."""
-    own, sure = shares[trial.terms], min(trial.distinction, 0.999)
-    gains = own * np.log2(2 * sure) + (1 - own) * np.log2(2 * (1 - sure))
-    gains += SPELLING_WEIGHT * own * bits_saved(trial.shape, lengths[trial.terms])
-    cost = PATTERN_BITS + REGEX_CHARACTER_BITS * len(render(trial.shape))
-    return Offer(
-        trial.terms, np.full(len(own), trial.distinction), gains * evidence.weights[trial.terms], cost
-    )
+    def best(self, trials: Sequence[Trial]) -> list[Trial]:
+        numbers = choose([trial.offer for trial in trials], len(self.lengths), self.settings.max_patterns)
+        return [trials[number] for number in numbers]

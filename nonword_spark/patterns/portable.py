@@ -37,9 +37,7 @@ def portable(regex: str) -> str:
     if tree.getwidth()[0] == 0:
         raise UsageError("the regex matches the empty string; make some part of it required")
     if _backtracks(tree):
-        raise UsageError(
-            "a repeated group with no fixed part, such as (a+)+, can take Python and Java for ever"
-        )
+        raise UsageError("a repeated group with no fixed part, such as (a+)+, can stall Python and Java")
     return plain
 
 

@@ -16,8 +16,11 @@ _MEMBER = re.compile(rf"([0-9A-Za-z])-([0-9A-Za-z])|({_CHAR})")
 
 
 def escape(text: str, special: str = _SPECIAL) -> str:
+    """Unseen characters are written by number, and so is the apostrophe, which would end an SQL string."""
     return "".join(
-        f"\\x{ord(char):02x}" if char < " " or "\x7f" <= char <= "\xa0" else "\\" * (char in special) + char
+        f"\\x{ord(char):02x}"
+        if char < " " or char == "'" or "\x7f" <= char <= "\xa0"
+        else "\\" * (char in special) + char
         for char in text
     )
 

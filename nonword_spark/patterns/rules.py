@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Literal, cast, get_args
+from typing import Literal, Self, cast, get_args
 
 from pydantic import BaseModel, ConfigDict
 
@@ -35,6 +35,12 @@ class Rules(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     rules: tuple[Rule, ...] = ()
+    familiar: tuple[str, ...] = ()
+    """Regexes learned before. Each is learned again, and so keeps its id, unless another is clearly better."""
+
+    def preferring(self, earlier: Sequence[Pattern]) -> Self:
+        regexes = {pattern.regex for pattern in earlier if pattern.origin == "learned"}
+        return self.model_copy(update={"familiar": tuple(sorted(regexes))})
 
     @property
     def clusters(self) -> list[str]:

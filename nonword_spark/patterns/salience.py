@@ -15,6 +15,8 @@ PAGES_PER_HOST = 3
 MANY_HOSTS = 6
 _Z = 1.645
 
+Count = np.ndarray | int
+
 
 def score_salience(totals: pa.Table, sizes: ClusterSizes, settings: PatternSettings) -> pa.Table:
     """Add `salience`, `tie_break` and `draw` to any slice of the totals. See `select_rows` for their use."""
@@ -39,7 +41,7 @@ def score_salience(totals: pa.Table, sizes: ClusterSizes, settings: PatternSetti
     return totals
 
 
-def independence(docs: np.ndarray, hosts: np.ndarray, cluster_hosts: np.ndarray) -> np.ndarray:
+def independence(docs: Count, hosts: Count, cluster_hosts: Count) -> np.ndarray:
     """The share of some pages that count as separate evidence. Where there are few hosts, all do."""
     return np.where(
         cluster_hosts < MANY_HOSTS, 1, np.minimum(1, PAGES_PER_HOST * hosts / np.maximum(docs, 1))

@@ -46,21 +46,25 @@ def choose(offers: Sequence[Offer], terms: int, limit: int) -> list[int]:
 
 
 def _prune(offers: Sequence[Offer], chosen: list[int]) -> list[int]:
-    bidders: dict[int, list[tuple[float, float, int]]] = {}
-    for number in chosen:
-        terms, bids, gains, _ = offers[number]
-        for term, bid, gain in zip(terms.tolist(), bids.tolist(), gains.tolist(), strict=True):
-            bidders.setdefault(term, []).append((bid, gain, number))
-    kept = set(chosen)
-    for number in chosen:
-        worth = 0.0
-        for term in offers[number].terms.tolist():
-            live = sorted(entry for entry in bidders[term] if entry[2] in kept)
-            if live[-1][2] == number:
-                worth += live[-1][1] - (live[-2][1] if len(live) > 1 else 0)
-        if worth <= offers[number].cost:
-            kept.remove(number)
-    return [number for number in chosen if number in kept]
+    if not chosen:
+        return []
+    terms, bids, gains = map(np.concatenate, zip(*[offers[number][:3] for number in chosen], strict=True))
+    order = np.lexsort((-bids, terms))
+    terms, gains = np.append(terms[order], -1), np.append(gains[order], 0)
+    # Each term's bids form a list, highest first, from which those of dropped offers are unlinked.
+    below = np.where(terms[1:] == terms[:-1], np.arange(1, len(terms)), -1)
+    above = np.full(len(terms), -1)
+    above[below] = np.arange(len(below))
+    places = np.split(np.argsort(order), np.cumsum([len(offers[number].terms) for number in chosen]))
+    kept = []
+    for number, own in zip(chosen, places, strict=False):
+        won = own[above[own] < 0]
+        if (gains[won] - gains[below[won]]).sum() > offers[number].cost:
+            kept.append(number)
+        else:
+            outbid = own[above[own] >= 0]
+            below[above[outbid]], above[below[own]] = below[outbid], above[own]
+    return kept
 
 
 @lru_cache(maxsize=1 << 14)

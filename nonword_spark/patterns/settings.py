@@ -22,7 +22,7 @@ class PatternSettings(Section):
     that share, corrected for the cluster's size and for pages that come from one host."""
 
     tie_break: Literal["hash", "alphabetical", "alphabetness"] = "hash"
-    """The order of equally salient terms. `alphabetness` puts those with the lowest share of letters first."""
+    """The order of equally salient terms. `alphabetness` puts the lowest share of letters first."""
 
     salient_terms: int = Field(5_000, ge=1, le=10_000_000)
     """The thesis's s: how many of each cluster's most salient terms are grouped."""
@@ -40,7 +40,7 @@ class PatternSettings(Section):
     aggregation_limit: int | None = Field(None, ge=0)
     """The thesis's l: `closest` makes this many merges in a bucket, instead of stopping at the threshold."""
 
-    bucket_size: int = Field(256, ge=2, le=20_000)
+    bucket_size: int = Field(256, ge=2, le=5_000)
     """The most terms that are all compared with each other."""
 
     case_cost: float = Field(0.5, ge=0, le=10)
@@ -62,7 +62,7 @@ class PatternSettings(Section):
     """Widen aggregates to classes and ranges, and keep the best. When false, as in the thesis, each group's
     aggregate is a pattern as it stands."""
 
-    max_patterns: int = Field(1_000, ge=1, le=100_000)
+    max_patterns: int = Field(1_000, ge=1, le=10_000)
     """The most patterns learned for all clusters together."""
 
     min_terms: int = Field(2, ge=1)

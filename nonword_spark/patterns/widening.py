@@ -1,4 +1,4 @@
-"""The wider shapes that a person might write on seeing an aggregate.
+"""The wider shapes that a person might write on seeing a term or an aggregate.
 
 Each keeps some literal start or end, and turns the rest into classes: of the lengths seen, of any length,
 or one class for all that follows. Which of them are right is for the evidence to say.
@@ -7,22 +7,16 @@ or one class for all that follows. Which of them are right is for the evidence t
 import string
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import takewhile
 
-from nonword_spark.patterns.atoms import (
-    DIGIT,
-    LETTER,
-    SYMBOL,
-    UNBOUNDED,
-    Atom,
-    Shape,
-    charset,
-    collapse,
-    types_of,
-)
+from nonword_spark.patterns.atoms import DIGIT, LETTER, UNBOUNDED, Atom, Shape, charset, collapse, types_of
 
 CLASSES = (string.digits, string.ascii_uppercase, string.ascii_lowercase)
+SEPARATORS = "-./_+,:"
 SHORT_PREFIX = 4
 FIELDS_KEPT = 3
+# In a shorter number or code the digits are a quantity, a year or a time, and name nothing.
+SHORTEST_SERIAL, SHORTEST_NUMERIC_CODE = 5, 8
 
 
 @lru_cache(maxsize=1 << 14)
@@ -31,78 +25,105 @@ def _class_of(atom: Atom) -> Atom:
     return atom._replace(chars=charset(atom.chars + whole))
 
 
+def is_class(atom: Atom) -> bool:
+    return len(atom.chars) >= len(string.digits)
+
+
 def to_classes(shape: Shape) -> Shape:
     """`XJ-40` becomes `[A-Z]{2}-[0-9]{2}`."""
     return collapse(tuple(map(_class_of, shape)))
 
 
+@lru_cache(maxsize=1 << 14)
+def _loose(atom: Atom) -> Atom:
+    return Atom(atom.chars, min(atom.low, 1), UNBOUNDED) if is_class(atom) else atom
+
+
 def loosen(shape: Shape) -> Shape:
     """`[A-Z]{2}-[0-9]{2}` becomes `[A-Z]+-[0-9]+`."""
-    return tuple(
-        [Atom(atom.chars, min(atom.low, 1), UNBOUNDED) if len(atom.chars) > 9 else atom for atom in shape]
-    )
+    return tuple(map(_loose, shape))
 
 
-def _open_end(shape: Shape) -> Shape:
-    """One class for the whole of the shape."""
-    chars = charset("".join(atom.chars for atom in shape))
-    if types_of(chars) & LETTER:
-        chars = charset(chars + string.digits)
-    if set(chars).isdisjoint(".,:;"):
-        return (Atom(chars, 1, UNBOUNDED),)
+def _all_chars(shape: Shape) -> str:
+    return charset("".join([atom.chars for atom in shape]))
+
+
+@lru_cache(maxsize=1 << 10)
+def _open_end(chars: str) -> Shape:
+    """One class for a run of these characters, or nothing if they are too odd for that."""
+    plain = "".join(filter(str.isalnum, chars))
+    if not plain or set(chars) - set(plain + SEPARATORS):
+        return ()
+    if set(chars).isdisjoint(".,:"):
+        return (Atom(charset(chars + string.digits), 1, UNBOUNDED),)
     # In running text the class would otherwise take the full stop after the token.
-    last = "".join(filter(str.isalnum, chars))
-    return (Atom(chars, 0, UNBOUNDED), Atom(last)) if last else shape
+    return (Atom(charset(chars + string.digits), 0, UNBOUNDED), Atom(plain))
 
 
-@lru_cache(maxsize=1 << 16)
-def _middles(classes: Shape, open_ends: bool) -> tuple[Shape, ...]:
-    classes = collapse(classes)
-    forms = [classes, loosen(classes)]
-    for kept in range(min(len(classes) - 1, FIELDS_KEPT + 1) if open_ends else 0):
-        tail = _open_end(classes[kept:])
-        forms += [classes[:kept] + tail, loosen(classes[:kept]) + tail][: 1 + (kept > 1)]
-    return tuple(dict.fromkeys(forms))
+@lru_cache(maxsize=1 << 15)
+def _closed_forms(classes: Shape) -> tuple[Shape, Shape]:
+    exact = collapse(classes)
+    return exact, loosen(exact)
 
 
-def _literal_cuts(shape: Shape, anywhere: int) -> list[int]:
-    """The numbers of leading atoms that may stay literal: any of the first few, then whole fields."""
-    cuts, fields = [], 0
-    for count, atom in enumerate(shape, 1):
-        if len(atom.chars) > 1 or atom.low < atom.high or fields > FIELDS_KEPT or count == len(shape):
+@lru_cache(maxsize=1 << 15)
+def _open_forms(classes: Shape) -> tuple[Shape, ...]:
+    forms = []
+    for kept in range(min(len(classes) - 1, FIELDS_KEPT + 1)):
+        if all(atom.low for atom in classes[kept:]) and (tail := _open_end(_all_chars(classes[kept:]))):
+            forms += [classes[:kept] + tail, loosen(classes[:kept]) + tail][: 1 + (kept > 1)]
+    return tuple(forms)
+
+
+def _literal_cuts(shape: Shape, inside_field: int) -> list[int]:
+    """The numbers of leading atoms that may stay literal: whole fields, or a few capitals or digits."""
+    is_long = sum([atom.low for atom in shape if atom.chars.isalnum()]) >= SHORTEST_NUMERIC_CODE
+    cuts, fields, types = [], 0, 0
+    for count, (chars, low, high) in enumerate(shape[:-1], 1):
+        if len(chars) > 1 or low < high or fields > FIELDS_KEPT:
             break
-        field_ends = types_of(atom.chars) != types_of(shape[count].chars)
-        fields += field_ends
-        if field_ends or count <= anywhere:
+        types |= types_of(chars)
+        if types_of(chars) != types_of(shape[count].chars):
+            fields += 1
+            if (is_long and count > 1) or types & LETTER or not types & DIGIT:
+                cuts.append(count)
+        elif count <= inside_field and (shape[count].chars.isupper() or _in_serial(shape, count)):
             cuts.append(count)
     return cuts
+
+
+def _in_serial(shape: Shape, place: int) -> bool:
+    sides = (
+        takewhile(lambda atom: atom.chars.isdigit(), side) for side in (shape[place:], shape[:place][::-1])
+    )
+    return sum([atom.low for side in sides for atom in side]) >= SHORTEST_SERIAL
 
 
 def widenings(shape: Shape) -> Iterator[Shape]:
     """Shapes that match all that this one does. They may repeat, and need not be tame."""
     classes = tuple(map(_class_of, shape))
-    prefixes, suffixes = _literal_cuts(shape, SHORT_PREFIX), _literal_cuts(shape[::-1], 1)
+    prefixes, suffixes = _literal_cuts(shape, SHORT_PREFIX), _literal_cuts(shape[::-1], 0)
     for start in (0, *prefixes):
-        for middle in _middles(classes[start:], True):
-            yield shape[:start] + middle
+        closed = _closed_forms(classes[start:])
+        for rest in (*closed, *_open_forms(closed[0])):
+            yield shape[:start] + rest
     for end in suffixes:
         for start in (0, *prefixes[:2]):
-            if start + end < len(shape):
-                for middle in _middles(classes[start:-end], False):
+            if start + end < len(shape) and not _splits_number(shape, start):
+                for middle in _closed_forms(classes[start:-end]):
                     yield shape[:start] + middle + shape[-end:]
-        if len(head := collapse(classes[:-end])) > 1:
-            yield (Atom(charset("".join(atom.chars for atom in head)), 1, UNBOUNDED), *shape[-end:])
-    numbers = [
-        wide if types_of(atom.chars) == DIGIT else atom for atom, wide in zip(shape, classes, strict=True)
-    ]
-    yield from _middles(tuple(numbers), False)
+        yield from _open_start(collapse(classes[:-end]), shape[-end:])
+    pairs = zip(shape, classes, strict=True)
+    yield from _closed_forms(tuple([wide if types_of(atom.chars) == DIGIT else atom for atom, wide in pairs]))
 
 
-def is_code(shape: Shape) -> bool:
-    """Whether it can match no word: some atom that it needs is no letter, nor a word's hyphen or apostrophe."""
-    return any(atom.low and _marks_code(atom.chars) for atom in shape)
+def _splits_number(shape: Shape, cut: int) -> bool:
+    return cut > 0 and types_of(shape[cut - 1].chars) == types_of(shape[cut].chars) == DIGIT
 
 
-@lru_cache(maxsize=1 << 14)
-def _marks_code(chars: str) -> bool:
-    return not types_of(chars) & LETTER and (types_of(chars) != SYMBOL or chars not in "'’")
+def _open_start(classes: Shape, suffix: Shape) -> Iterator[Shape]:
+    """Any number before a unit, or any code before a separator and a fixed ending."""
+    if len(classes) > 1 and is_class(classes[0]) and is_class(classes[-1]):
+        chars = _all_chars(classes)
+        if _open_end(chars) and (not types_of(chars) & LETTER or suffix[0].chars in SEPARATORS):
+            yield (Atom(chars, 1, UNBOUNDED), *suffix)
