@@ -2,16 +2,16 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain
 from statistics import median
 from typing import Self
 
 import numpy as np
 
 from nonword_spark.clustering.pages import OTHER
-from nonword_spark.report.excerpts import Excerpt, find_excerpts
+from nonword_spark.report.excerpts import Excerpt, find_excerpts, first_row_groups
 from nonword_spark.store.runs import Run
-from nonword_spark.store.tables import Json, read_batches
+from nonword_spark.store.tables import Json
 
 MOST_ROWS = 2000
 # Only a user's word list can be longer, and a regex is of no use once it is cut.
@@ -59,7 +59,7 @@ class Contents:
             for name in ("clusters", "patterns", "map", "changes")
         )
         counts = Counter(pattern["cluster"] for pattern in patterns)
-        patterns = _strongest(patterns)
+        patterns = [pattern for pattern in patterns[:MOST_ROWS] if len(pattern["regex"]) <= LONGEST_REGEX]
         return cls(
             clusters=clusters,
             named=_named(clusters),
@@ -94,13 +94,6 @@ def _named(clusters: list[Json]) -> Clusters:
     )
 
 
-def _strongest(patterns: list[Json]) -> list[Json]:
-    short = (pattern for pattern in patterns if len(pattern["regex"]) <= LONGEST_REGEX)
-    return sorted(short, key=lambda row: (-row["mutuality"] * row["distinction"], row["pattern_id"]))[
-        :MOST_ROWS
-    ]
-
-
 def _placed(points: list[Json]) -> list[Json]:
     """The points with `x` and `y` in percent of the map's width and height."""
     if not points:
@@ -115,7 +108,7 @@ def _some_skips(run: Run) -> dict[str, list[Json]]:
     """A few rows of `skipped/` for each reason that its first files hold."""
     skips: dict[str, list[Json]] = defaultdict(list)
     parts = run.skipped_files()[:SKIPPED_FILES_READ] if run.manifest["read"]["skipped"] else []
-    for batch in chain.from_iterable(islice(read_batches(part), 1) for part in parts):
+    for batch in chain.from_iterable(first_row_groups(part, 1) for part in parts):
         reasons = batch["reason"].dictionary_encode()
         for code, reason in enumerate(reasons.dictionary.to_pylist()):
             rows = np.flatnonzero(reasons.indices.to_numpy() == code)[: SKIPS_EACH - len(skips[reason])]

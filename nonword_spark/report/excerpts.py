@@ -4,14 +4,16 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
+from nonword_spark import files
 from nonword_spark.store.runs import Run
-from nonword_spark.store.tables import Json, read_batches
+from nonword_spark.store.tables import Json, one_batch, read_batches
 from nonword_spark.text.boundaries import INSIDE, OUTER
 
 EXCERPTS_EACH = 3
@@ -72,13 +74,20 @@ def excerpt_around(token: str, text: str, url: str) -> Excerpt | None:
     return None
 
 
+def first_row_groups(file: str, count: int, columns: list[str] | None = None) -> Iterator[pa.RecordBatch]:
+    with files.open_input(file) as stream:
+        parquet = pq.ParquetFile(stream)
+        for group in range(min(count, parquet.num_row_groups)):
+            yield one_batch(parquet.read_row_group(group, columns, use_threads=False))
+
+
 def _row_groups(run: Run) -> Iterator[tuple[str, int, pa.RecordBatch]]:
-    """The first row groups of files from all over the run: the file of documents, the first row, the assignments."""
+    """Row groups of assignments from all over the run, each with its file of documents and first row there."""
     pairs = list(zip(run.document_files(), run.assignment_files(), strict=True))
     pairs = pairs[:: -(-len(pairs) // ROW_GROUPS)]
     for documents, assignments in pairs:
         first_row = 0
-        for batch in islice(read_batches(assignments, ["cluster", "matches"]), ROW_GROUPS // len(pairs)):
+        for batch in first_row_groups(assignments, ROW_GROUPS // len(pairs), ["cluster", "matches"]):
             yield documents, first_row, batch
             first_row += len(batch)
 

@@ -2,7 +2,7 @@
 
 import re
 
-# Spark replaces `${...}` with a variable even inside a string, and editors may alter anything but plain ASCII.
+# Spark replaces `${...}` with a variable even inside a string, and only ASCII is sure to survive a paste.
 _FRAGILE = re.compile(r"[^ -~]|\$(?=\{)")
 
 
