@@ -7,14 +7,16 @@ import io
 import random
 import re
 import uuid
+from collections.abc import Iterable
+from itertools import cycle, islice
 from pathlib import Path
 
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
-PAGES_EACH = 60
-SITES_EACH = 12
-LABELS_EACH = 5
+PAGES = 120
+SITES = 24
+LABELS = 10
 
 TITLES = {
     "animal": [
@@ -87,29 +89,40 @@ def page(subject: str, draw: random.Random) -> bytes:
     return f"<!doctype html><title>{title}</title><nav>Home | About | Contact</nav>{marked}".encode()
 
 
-def write_example(folder: Path) -> None:
-    draw = random.Random(0)
-    labels = ["url,label"]
-    with (folder / "jaguar.warc.gz").open("wb") as archive:
+def jaguar_pages(count: int, seed: int = 0) -> list[tuple[str, bytes, str]]:
+    """Each page's URL, markup and subject."""
+    draw = random.Random(seed)
+    subjects = islice(cycle(TITLES), count)
+    return [
+        (f"https://site-{number % SITES}.example/{seed}/{number}", page(subject, draw), subject)
+        for number, subject in enumerate(subjects)
+    ]
+
+
+def write_archive(path: Path, pages: Iterable[tuple[str, bytes, str]]) -> Path:
+    with path.open("wb") as archive:
         writer = WARCWriter(archive, gzip=True)
-        for number in range(2 * PAGES_EACH):
-            subject = ("animal", "car")[number % 2]
-            url = f"https://site-{number % (2 * SITES_EACH)}.example/page-{number}"
-            body = page(subject, draw)
+        for url, body, _ in pages:
             http = StatusAndHeaders("200 OK", [("Content-Type", "text/html; charset=utf-8")], "HTTP/1.1")
             fixed = {
                 "WARC-Date": "2026-01-01T00:00:00Z",
                 "WARC-Record-ID": f"<{uuid.uuid5(uuid.NAMESPACE_URL, url).urn}>",
             }
+            content = io.BytesIO(body)
             writer.write_record(
                 writer.create_warc_record(
-                    url, "response", io.BytesIO(body), len(body), warc_headers_dict=fixed, http_headers=http
+                    url, "response", content, len(body), warc_headers_dict=fixed, http_headers=http
                 )
             )
-            if number < 2 * LABELS_EACH:
-                labels.append(f"{url},{subject}")
-    (folder / "jaguar-labels.csv").write_text("\n".join(labels) + "\n", encoding="utf-8")
+    return path
+
+
+def write_labels(path: Path, pages: Iterable[tuple[str, bytes, str]]) -> Path:
+    path.write_text("url,label\n" + "".join(f"{url},{subject}\n" for url, _, subject in pages), encoding="utf-8")
+    return path
 
 
 if __name__ == "__main__":
-    write_example(Path(__file__).parent)
+    example = jaguar_pages(PAGES)
+    write_archive(Path(__file__).with_name("jaguar.warc.gz"), example)
+    write_labels(Path(__file__).with_name("jaguar-labels.csv"), example[:LABELS])

@@ -35,10 +35,8 @@ LabelsFile = Annotated[str | None, Option(metavar="FILE", help="A table of url (
 Clusters = Annotated[int | None, Option(metavar="K", min=1, help="The number of clusters. Found if absent.")]
 PatternsFile = Annotated[str | None, Option(metavar="FILE", help="Your own patterns, pins and bans.")]
 Sample = Annotated[float, Option(metavar="SHARE", help="Read only this share of the pages, such as 0.1.")]
-Config = Annotated[str | None, Option(metavar="FILE", help="Settings in TOML.")]
-Overrides = Annotated[
-    list[str] | None, Option("--set", metavar="SECTION.KEY=VALUE", help="One setting. Repeatable.")
-]
+Config = Annotated[str | None, Option(metavar="FILE", help="Settings in TOML, or `thesis` for the published method.")]
+Overrides = Annotated[list[str] | None, Option("--set", metavar="SECTION.KEY=VALUE", help="One setting. Repeatable.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 RunFolder = Annotated[str, Argument(metavar="DIR", help="A run, or a store for its current version.")]
 StoreFolder = Annotated[str, Argument(metavar="STORE")]
@@ -52,9 +50,7 @@ def _print_version(asked: bool) -> None:
 
 @app.callback()
 def _options(
-    _: Annotated[
-        bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
-    ] = False,
+    _: Annotated[bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")] = False,
 ) -> None:
     pass
 
@@ -110,9 +106,7 @@ def apply(
     from nonword_spark.commands import batch
     from nonword_spark.report.terminal import print_run
 
-    print_run(
-        batch.apply(inputs, model, out, _settings(config, overrides), share=sample, overwrite=overwrite)
-    )
+    print_run(batch.apply(inputs, model, out, _settings(config, overrides), share=sample, overwrite=overwrite))
 
 
 @app.command()
@@ -133,9 +127,7 @@ def relearn(
     from nonword_spark.job import Job
     from nonword_spark.report.terminal import print_run
 
-    relearn(
-        inputs, store, Job.from_files(_settings(config, overrides), labels, clusters, patterns), print_run
-    )
+    relearn(inputs, store, Job.from_files(_settings(config, overrides), labels, clusters, patterns), print_run)
 
 
 @app.command()
@@ -207,16 +199,12 @@ def search(
     from nonword_spark.topics.search import search_run
 
     text = TextSettings.model_validate(Run.open(folder).manifest["settings"]["text"])
-    print_search(
-        search_run(folder, query, _settings(config, overrides).topics, text, lsi=lsi, limit=limit), as_json
-    )
+    print_search(search_run(folder, query, _settings(config, overrides).topics, text, lsi=lsi, limit=limit), as_json)
 
 
 @app.command()
 def topics(
-    file: Annotated[
-        str, Argument(help="JSON Lines or CSV with id, title and snippet; - for standard input.")
-    ],
+    file: Annotated[str, Argument(help="JSON Lines or CSV with id, title and snippet; - for standard input.")],
     as_json: AsJson = False,
     config: Config = None,
     overrides: Overrides = None,
@@ -228,9 +216,7 @@ def topics(
 
     chosen = _settings(config, overrides)
     results = read_results(file)
-    groups = {
-        query: group_results(found, query, chosen.topics, chosen.text) for query, found in results.items()
-    }
+    groups = {query: group_results(found, query, chosen.topics, chosen.text) for query, found in results.items()}
     print_topics(groups, results, as_json)
 
 

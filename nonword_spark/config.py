@@ -3,6 +3,7 @@
 import difflib
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, get_origin
 
 from pydantic import Field, ValidationError
@@ -17,6 +18,8 @@ from nonword_spark.store.settings import StoreSettings
 from nonword_spark.text.settings import TextSettings
 from nonword_spark.topics.settings import TopicSettings
 from nonword_spark.typed_files import read_text
+
+THESIS = str(Path(__file__).with_name("thesis.toml"))
 
 
 class Settings(Section):
@@ -55,6 +58,8 @@ def setting_fields() -> Iterator[tuple[str, FieldInfo]]:
 
 
 def load_settings(config: str | None = None, overrides: Sequence[str] = ()) -> Settings:
+    """`config` is a TOML file, or `thesis` for the one that comes with the package."""
+    config = THESIS if config == "thesis" else config
     return Settings().changed((_from_file(config) if config else {}) | dict(map(_from_override, overrides)))
 
 
@@ -65,11 +70,7 @@ def _from_file(path: str) -> dict[str, Any]:
         raise UsageError(f"{path} is not valid TOML: {error}") from None
     if loose := [key for key, section in content.items() if not isinstance(section, dict)]:
         raise UsageError(f"{path}: {loose[0]} must stand under a section, such as [patterns]")
-    return {
-        f"{section}.{key}".lower(): value
-        for section, values in content.items()
-        for key, value in values.items()
-    }
+    return {f"{section}.{key}".lower(): value for section, values in content.items() for key, value in values.items()}
 
 
 def _from_override(override: str) -> tuple[str, Any]:

@@ -18,13 +18,9 @@ class Job:
     rules: Rules = field(default_factory=Rules)
 
     @classmethod
-    def from_files(
-        cls, settings: Settings, labels: str | None, clusters: int | None, patterns: str | None
-    ) -> Self:
+    def from_files(cls, settings: Settings, labels: str | None, clusters: int | None, patterns: str | None) -> Self:
         if labels and clusters:
-            raise UsageError(
-                "With --labels the clusters are the labels, so --clusters cannot be given as well."
-            )
+            raise UsageError("With --labels the clusters are the labels, so --clusters cannot be given as well.")
         return cls(
             settings,
             Labels.read(labels) if labels else None,

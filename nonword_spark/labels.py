@@ -90,6 +90,4 @@ def _host_key(host: str) -> str:
 
 def _counted(keys: Iterable[str]) -> str:
     listed = list(keys)
-    return (
-        f"{len(listed):,} ({', '.join(map(redact, listed[:EXAMPLES]))}{', ...' * (len(listed) > EXAMPLES)})"
-    )
+    return f"{len(listed):,} ({', '.join(map(redact, listed[:EXAMPLES]))}{', ...' * (len(listed) > EXAMPLES)})"

@@ -92,14 +92,10 @@ class Pipeline:
         with self.runner.timed("sample", f"Fetching {counted(len(tables['sample']), 'page')} to learn from"):
             fetched = corpus.fetch(tables["sample"], ["doc_id", "url", "title", *LEARNED_FROM])
             held_out = (
-                Pages.from_batch(corpus.fetch(tables["held_out"], LEARNED_FROM))
-                if len(tables["held_out"])
-                else None
+                Pages.from_batch(corpus.fetch(tables["held_out"], LEARNED_FROM)) if len(tables["held_out"]) else None
             )
         is_whole = facts["sample"]["is_whole_corpus"]
-        return corpus, Sample(
-            Pages.from_batch(fetched), fetched, held_out, tables["labelled"], is_whole, facts
-        )
+        return corpus, Sample(Pages.from_batch(fetched), fetched, held_out, tables["labelled"], is_whole, facts)
 
     def _find_classes(self, corpus: Corpus, sample: Sample) -> Fit:
         job, settings = self.job, self.job.settings
@@ -140,14 +136,8 @@ class Pipeline:
 
         def learn_and_check() -> Bundle:
             on_executors = partial(parallel_map, corpus.spark)
-            candidates = learn_patterns(
-                tables["salient"], sizes, settings, self.job.rules, parallel_map=on_executors
-            )
-            kept = (
-                check_patterns(candidates, count_hits(classed, candidates), sizes, settings)
-                if candidates
-                else []
-            )
+            candidates = learn_patterns(tables["salient"], sizes, settings, self.job.rules, parallel_map=on_executors)
+            kept = check_patterns(candidates, count_hits(classed, candidates), sizes, settings) if candidates else []
             return Bundle({"patterns": patterns_to_table(kept)}, {})
 
         checked = self.runner.once("patterns", "Learning and checking patterns", None, learn_and_check)
@@ -176,9 +166,7 @@ class Pipeline:
         earlier = self.previous.names if self.previous else {}
         kept = {cluster: earlier[cluster] for cluster in clusters if cluster in earlier}
         unnamed = {
-            cluster: portraits[cluster].description
-            for cluster in clusters
-            if cluster in portraits.keys() - kept
+            cluster: portraits[cluster].description for cluster in clusters if cluster in portraits.keys() - kept
         }
         model = replace(model, names=kept | choose_names(unnamed, kept.values()))
         sizes = count_members(assigned)

@@ -74,9 +74,7 @@ def _json_records(path: str, text: str, required: Required) -> Iterator[tuple[in
         try:
             parsed = json.loads(source, parse_int=str, parse_float=str)
         except (ValueError, RecursionError) as error:
-            raise UsageError(
-                f"{path}, line {line}: not valid JSON ({getattr(error, 'msg', error)})"
-            ) from None
+            raise UsageError(f"{path}, line {line}: not valid JSON ({getattr(error, 'msg', error)})") from None
         if not isinstance(parsed, dict):
             raise UsageError(f"{path}, line {line}: expected one JSON object on each line")
         # JSON can spell half of a surrogate pair, which no table or terminal takes.

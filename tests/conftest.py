@@ -9,9 +9,7 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption(
-        "--slow", action="store_true", help="also run the cluster, S3, fault, browser and wheel tests"
-    )
+    parser.addoption("--slow", action="store_true", help="also run the cluster, S3, fault, browser and wheel tests")
 
 
 def pytest_collection_modifyitems(config, items):
@@ -26,3 +24,22 @@ def public_data():
     if "NONWORD_DATA" not in os.environ:
         pytest.skip("NONWORD_DATA names no folder of public data")
     return Path(os.environ["NONWORD_DATA"])
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    """One session for all tests. Commands that run in this process use it too."""
+    from nonword_spark.engine.session import local_session
+
+    with local_session(str(tmp_path_factory.mktemp("spark") / "spark.log")) as session:
+        yield session
+
+
+@pytest.fixture(scope="session")
+def example_run(spark, tmp_path_factory):
+    """The README's example, run once. Tests only read it."""
+    from tests.commands import EXAMPLE, nonword
+
+    out = tmp_path_factory.mktemp("example") / "out"
+    nonword("run", EXAMPLE, "--out", out)
+    return out

@@ -1,7 +1,10 @@
 """`run`, `ingest` and `apply`: from some input to one output folder."""
 
+import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+
+from pyspark.sql import DataFrame
 
 from nonword_spark.config import Settings
 from nonword_spark.engine.session import spark_session
@@ -14,6 +17,7 @@ from nonword_spark.report.sentences import counted
 from nonword_spark.stages import ingest as ingesting
 from nonword_spark.stages.clusters import clusters_table, count_members
 from nonword_spark.stages.corpus import Corpus, Layer
+from nonword_spark.stages.frames import ingest_frame
 from nonword_spark.stages.inputs import Inputs
 from nonword_spark.store.bundles import Bundle
 from nonword_spark.store.intake import Intake
@@ -27,9 +31,7 @@ from nonword_spark.store.tables import parts_in, write_table
 INGESTED = ("documents", "skipped")
 
 
-def ingest(
-    paths: Sequence[str], out: str, settings: Settings, *, share: float = 1, overwrite: bool = False
-) -> Run:
+def ingest(paths: Sequence[str], out: str, settings: Settings, *, share: float = 1, overwrite: bool = False) -> Run:
     inputs = Inputs.find(paths, settings, share)
     with working_in(out, overwrite, paths) as (output, runner):
         intake, _ = read(inputs, output, runner)
@@ -39,10 +41,24 @@ def ingest(
 def run(paths: Sequence[str], out: str, job: Job, *, share: float = 1, overwrite: bool = False) -> Run:
     inputs = Inputs.find(paths, job.settings, share)
     with working_in(out, overwrite, paths) as (output, runner):
-        intake, corpus = read(inputs, output, runner)
-        facts = Pipeline(job, output, runner).learn(corpus).facts
-        content = manifest("run", job.settings, intake, inputs=paths, **facts, **runner.facts())
-        return output.commit(content, INGESTED + LEARNED)
+        return _learn(job, output, runner, *read(inputs, output, runner), inputs=paths)
+
+
+def learn_from_frame(pages: DataFrame, out: str, job: Job) -> Run:
+    """`run` on a frame of `text`, `url` and `label`, in the frame's own session."""
+    output = Output.claim(out)
+    # What a frame holds can change unseen, so nothing of an earlier attempt is reused.
+    runner = StageRunner(pages.sparkSession, output.path(WORK), last_token=uuid.uuid4().hex)
+    for table in INGESTED:
+        output.cleared(table)
+    intake = ingest_frame(pages, output.folder, job.settings.text)
+    intake.require_enough(job.settings.crawl.max_lost_share)
+    return _learn(job, output, runner, intake, Corpus.of(runner.spark, parts_in(output.path("documents"))))
+
+
+def _learn(job: Job, output: Output, runner: StageRunner, intake: Intake, corpus: Corpus, **facts: object) -> Run:
+    facts |= Pipeline(job, output, runner).learn(corpus).facts
+    return output.commit(manifest("run", job.settings, intake, **facts, **runner.facts()), INGESTED + LEARNED)
 
 
 def apply(

@@ -18,9 +18,7 @@ def rename(path: str, cluster: str, name: str) -> None:
     names = TrainedModel.load(path).names
     if cluster not in names:
         raise UsageError(f"{path} has no cluster {cluster}. It has {', '.join(names)}.")
-    if not name or any(
-        name.casefold() == taken.casefold() for other, taken in names.items() if other != cluster
-    ):
+    if not name or any(name.casefold() == taken.casefold() for other, taken in names.items() if other != cluster):
         raise UsageError(f"The name {name!r} is blank or is another cluster's.")
     if run.folder == files.absolute(path):
         _rename_in(run, cluster, name)

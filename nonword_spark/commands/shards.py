@@ -60,27 +60,20 @@ def archives_to_learn_from(inputs: Inputs, newest: Run | None) -> list[Archive]:
     return [one for one in latest if one.modified >= oldest]
 
 
-def ingest_shards(
-    store: Store, archives: list[Archive], settings: Settings, runner: StageRunner
-) -> list[Run]:
+def ingest_shards(store: Store, archives: list[Archive], settings: Settings, runner: StageRunner) -> list[Run]:
     """Each archive's shard, made now if it is missing."""
     folders = [store.shard_folder(archive.shard) for archive in archives]
     with ThreadPoolExecutor() as pool:
         missing = {
-            folder: archive.inputs
-            or Inputs([], [Run.open(store.shard_folder(archive.earlier_shard))], settings)
+            folder: archive.inputs or Inputs([], [Run.open(store.shard_folder(archive.earlier_shard))], settings)
             for archive, folder, shard in zip(archives, folders, pool.map(Run.find, folders), strict=True)
             if shard is None
         }
-        with runner.timed(
-            "ingest", f"Reading {counted(len(missing), 'new or changed file')} of {len(archives):,}"
-        ):
+        with runner.timed("ingest", f"Reading {counted(len(missing), 'new or changed file')} of {len(archives):,}"):
             list(pool.map(files.delete, missing))
             share_of_slots = -(-slots(runner.spark) // max(len(missing), 1))
             tasks = [
-                task
-                for folder, own in missing.items()
-                for task in tasks_for(folder, own.readings(share_of_slots))
+                task for folder, own in missing.items() for task in tasks_for(folder, own.readings(share_of_slots))
             ]
             intakes = defaultdict(list)
             for task, intake in zip(tasks, ingest(runner.spark, tasks), strict=True):

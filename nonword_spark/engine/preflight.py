@@ -29,6 +29,4 @@ def check_executors(spark: SparkSession) -> None:
         if missing := [name for name in needed if name not in found]:
             raise UsageError(f"The executors' Python lacks {', '.join(missing)}.\n{advice}")
         if found["nonword"] != __version__:
-            raise UsageError(
-                f"The executors have nonword {found['nonword']}, the driver {__version__}.\n{advice}"
-            )
+            raise UsageError(f"The executors have nonword {found['nonword']}, the driver {__version__}.\n{advice}")

@@ -113,9 +113,7 @@ def _require_java() -> None:
         "`brew install openjdk` or `conda install openjdk`), or point JAVA_HOME at it."
     )
     if java is None:
-        raise UsageError(
-            f"{f'JAVA_HOME ({home}) holds no Java' if home else 'Java was not found'}.\n{advice}"
-        )
+        raise UsageError(f"{f'JAVA_HOME ({home}) holds no Java' if home else 'Java was not found'}.\n{advice}")
     banner = subprocess.run([java, "-version"], capture_output=True, text=True, check=False).stderr
     version = re.search(r'version "(\d+)', banner)
     if version is None or int(version[1]) < OLDEST_JAVA:

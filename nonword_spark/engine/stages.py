@@ -77,6 +77,4 @@ class StageRunner:
                 tracker = self.spark.sparkContext.statusTracker()
                 for stage in filter(None, map(tracker.getStageInfo, tracker.getActiveStageIds())):
                     elapsed = time.monotonic() - started
-                    log.info(
-                        "  %d of %d tasks done, %.0f s", stage.numCompletedTasks, stage.numTasks, elapsed
-                    )
+                    log.info("  %d of %d tasks done, %.0f s", stage.numCompletedTasks, stage.numTasks, elapsed)

@@ -33,9 +33,7 @@ def rows_from(
     packed = spark.sparkContext.broadcast([cloudpickle.dumps(task) for task in tasks])
 
     def run(numbers: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        share = (
-            pickle.loads(packed.value[number]) for batch in numbers for number in batch["id"].to_pylist()
-        )
+        share = (pickle.loads(packed.value[number]) for batch in numbers for number in batch["id"].to_pylist())
         for rows in produce(share):
             yield from pa.table(rows).select(schema.names).cast(schema).to_batches()
 
@@ -62,9 +60,7 @@ def parallel_map(
     return [pickle.loads(value.as_buffer()) for value in results["value"]]
 
 
-def gather(
-    summaries: DataFrame, combine: Callable[[Iterable[pa.RecordBatch]], Iterable[pa.RecordBatch]]
-) -> pa.Table:
+def gather(summaries: DataFrame, combine: Callable[[Iterable[pa.RecordBatch]], Iterable[pa.RecordBatch]]) -> pa.Table:
     """Combine the summaries of all partitions into one. On a large cluster, executors combine them first."""
     spark = summaries.sparkSession
     if max(WAVES * slots(spark), int(spark.conf.get("spark.sql.shuffle.partitions") or 0)) > FAN_IN:

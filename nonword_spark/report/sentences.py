@@ -27,9 +27,7 @@ def reading_sentences(manifest: Json) -> Iterator[str]:
         yield f"Records passed over: {spelled(read['ignored'])}."
     languages = _ranked(read["languages"])
     if languages[0][1] < MIXED_BELOW * read["documents"]:
-        mix = ", ".join(
-            f"{name} {count / read['documents']:.0%}" for name, count in languages[:LANGUAGES_SHOWN]
-        )
+        mix = ", ".join(f"{name} {count / read['documents']:.0%}" for name, count in languages[:LANGUAGES_SHOWN])
         yield (
             f"Languages: {mix}. Clusters tend to follow language; "
             f"--set text.languages={languages[0][0]} keeps only one."

@@ -75,9 +75,7 @@ def _change_lines(run: Run) -> Iterator[str]:
     yield f"Version {run.manifest['version']}, " + (f"against version {since}:" if since else "the first:")
     for kind in "cluster", "pattern":
         counts = Counter(change["change"] for change in changes if change["kind"] == kind)
-        yield f"  {kind}s: " + ", ".join(
-            f"{counts[change]} {change}" for change in ("added", "gone", "drifted")
-        )
+        yield f"  {kind}s: " + ", ".join(f"{counts[change]} {change}" for change in ("added", "gone", "drifted"))
     for change in changes:
         if since and change["kind"] == "cluster":
             yield f"  {change['change']}: {change['id']} {change['name']} {change['detail']}".rstrip()

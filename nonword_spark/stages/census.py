@@ -47,12 +47,8 @@ class Census:
         facts = _check_labels(corpus, self.labels) if self.labels else {}
         files.delete(layer.folder)
         counted = _count_copies(corpus.scan(KEY_COLUMNS, self._keys, KEYS))
-        distinct = counted.groupBy("part").applyInArrow(
-            lambda part: _write(layer, part), from_arrow_schema(CANDIDATES)
-        )
-        ranked = distinct.withColumn(
-            "rank", f.row_number().over(Window.partitionBy("label").orderBy("content_hash"))
-        )
+        distinct = counted.groupBy("part").applyInArrow(lambda part: _write(layer, part), from_arrow_schema(CANDIDATES))
+        ranked = distinct.withColumn("rank", f.row_number().over(Window.partitionBy("label").orderBy("content_hash")))
         enough = self.settings.sample_pages + self.held_out_pages + 1
         candidates = ranked.where(f.col("rank") <= enough).toArrow().sort_by("content_hash")
         held_out = self._held_out(candidates)
@@ -104,9 +100,7 @@ def _count_copies(keys: DataFrame) -> DataFrame:
         }
     )
     near_copies = f.count_if("is_first").over(Window.partitionBy("near_hash"))
-    return marked.select(
-        *CANDIDATES.names, f.when(f.col("is_first"), near_copies).otherwise(0).alias("copies")
-    )
+    return marked.select(*CANDIDATES.names, f.when(f.col("is_first"), near_copies).otherwise(0).alias("copies"))
 
 
 def _write(layer: Layer, part: pa.Table) -> pa.Table:
@@ -125,9 +119,7 @@ def _check_labels(corpus: Corpus, labels: Labels) -> Json:
     )
     (disputed,) = texts.where("disputed").agg(f.count("url"), f.min("url")).collect()
     if disputed[0]:
-        log.warning(
-            "Texts left unlabelled, as their copies have different labels: %d (such as %s)", *disputed
-        )
+        log.warning("Texts left unlabelled, as their copies have different labels: %d (such as %s)", *disputed)
     return {"labels": counts | {"disputed_texts": disputed[0]}}
 
 

@@ -43,9 +43,7 @@ def portray(assigned: Corpus, model: Model, settings: Settings) -> dict[str, Por
     columns = ["doc_id", "url", "title", "text", "language", "cluster", "score"]
     places = _some_of_each(assigned, settings.topics.pages_per_cluster)
     members = defaultdict(list)
-    for page in assigned.fetch(
-        places, columns, partial(_shortened, settings.topics.characters_per_page)
-    ).to_pylist():
+    for page in assigned.fetch(places, columns, partial(_shortened, settings.topics.characters_per_page)).to_pylist():
         members[page["cluster"]].append(page)
     terms = model.top_terms(NAMING_TERMS)
     tasks = [(pages, terms.get(cluster, [])) for cluster, pages in members.items()]
@@ -83,9 +81,7 @@ def _some_of_each(assigned: Corpus, count: int) -> pa.Table:
 
 
 def _shortened(characters: int, pages: pa.RecordBatch) -> pa.RecordBatch:
-    return pages.drop_columns("text").append_column(
-        "text", pc.utf8_slice_codeunits(pages["text"], 0, characters)
-    )
+    return pages.drop_columns("text").append_column("text", pc.utf8_slice_codeunits(pages["text"], 0, characters))
 
 
 def _portrait(pages: list[Json], terms: Sequence[str], settings: Settings) -> Portrait:

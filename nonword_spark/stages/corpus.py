@@ -80,15 +80,11 @@ class Corpus:
 
         return rows_from(self.spark, self.parts, produce, schema)
 
-    def scan(
-        self, columns: Sequence[str], function: Callable[[pa.RecordBatch], Rows], schema: pa.Schema
-    ) -> DataFrame:
+    def scan(self, columns: Sequence[str], function: Callable[[pa.RecordBatch], Rows], schema: pa.Schema) -> DataFrame:
         """The rows that the function makes from each batch."""
         return self.fold(columns, partial(map, function), schema)
 
-    def write_layer(
-        self, layer: Layer, columns: Sequence[str], function: Callable[[pa.RecordBatch], Rows]
-    ) -> None:
+    def write_layer(self, layer: Layer, columns: Sequence[str], function: Callable[[pa.RecordBatch], Rows]) -> None:
         def write_part(part: Part) -> None:
             with part_writer(layer.file(part.number), layer.schema) as write:
                 for batch in part.batches(columns):
@@ -104,22 +100,16 @@ class Corpus:
 
         def read(task: tuple[Part, np.ndarray]) -> pa.Table:
             part, rows = task
-            return pa.concat_tables(
-                _decoded(pa.table(function(batch))) for batch in part.batches(columns, rows)
-            )
+            return pa.concat_tables(_decoded(pa.table(function(batch))) for batch in part.batches(columns, rows))
 
         parts, rows = places["part"].to_numpy(), places["row"].to_numpy()
         order = np.lexsort((rows, parts))
         numbers, starts = np.unique(parts[order], return_index=True)
-        tasks = zip(
-            (self.parts[number] for number in numbers), np.split(rows[order], starts[1:]), strict=True
-        )
+        tasks = zip((self.parts[number] for number in numbers), np.split(rows[order], starts[1:]), strict=True)
         return one_batch(pa.concat_tables(parallel_map(self.spark, read, tasks)).take(np.argsort(order)))
 
 
 def _decoded(pages: pa.Table) -> pa.Table:
     """A few coded pages would carry along the terms of their whole batch."""
     terms = {field.name for field in DOCUMENTS if field.type == TERMS}
-    return pages.cast(
-        pa.schema(field.with_type(STRINGS) if field.name in terms else field for field in pages.schema)
-    )
+    return pages.cast(pa.schema(field.with_type(STRINGS) if field.name in terms else field for field in pages.schema))

@@ -42,6 +42,4 @@ def recount_patterns(assigned: Corpus, patterns: Sequence[Pattern]) -> list[Patt
 
     if not patterns:
         return []
-    return measure_patterns(
-        patterns, term_totals(assigned, ["matches"], listed).toArrow(), cluster_sizes(assigned)
-    )
+    return measure_patterns(patterns, term_totals(assigned, ["matches"], listed).toArrow(), cluster_sizes(assigned))

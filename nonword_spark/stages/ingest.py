@@ -34,10 +34,10 @@ def tasks_for(folder: str, readings: Sequence[Reading]) -> list[Task]:
 
 def ingest(spark: SparkSession, tasks: Sequence[Task], model: TrainedModel | None = None) -> list[Intake]:
     """Run the tasks. With a model, the same pass writes `assignments/`."""
-    return parallel_map(spark, partial(_write, model), tasks, partitions=len(tasks))
+    return parallel_map(spark, partial(write_task, model), tasks, partitions=len(tasks))
 
 
-def _write(model: TrainedModel | None, task: Task) -> Intake:
+def write_task(model: TrainedModel | None, task: Task) -> Intake:
     intake, skips = Intake(), []
     with ExitStack() as writers:
         write_documents = writers.enter_context(part_writer(task.file("documents"), DOCUMENTS))

@@ -71,8 +71,7 @@ class Inputs:
         for run in self.runs:
             recount = run.manifest["tokeniser"] != fingerprint(self.settings.text)
             readings += [
-                partial(_read_stored, file, recount, self.settings, self.share)
-                for file in run.document_files()
+                partial(_read_stored, file, recount, self.settings, self.share) for file in run.document_files()
             ]
             readings.append(partial(_read_skips, run.skipped_files()))
         return readings
@@ -107,11 +106,9 @@ def _read_archives(splits: Sequence[Split], settings: Settings, share: float) ->
 def _read_stored(file: str, recount: bool, settings: Settings, share: float) -> Iterator[Item]:
     for documents in read_batches(file):
         sampled = np.array([_is_sampled(url, share) for url in documents["url"].to_pylist()])
-        spoken = np.isin(documents["language"].to_pylist(), settings.text.languages) | (
-            not settings.text.languages
-        )
+        spoken = np.isin(documents["language"].to_pylist(), settings.text.languages) | (not settings.text.languages)
         yield Ignored(NOT_SAMPLED, int((~sampled).sum()))
-        yield Ignored("language", int((sampled & ~spoken).sum()))
+        yield Ignored("other_language", int((sampled & ~spoken).sum()))
         kept = documents.filter(sampled & spoken).cast(DOCUMENTS)
         yield _recounted(kept, settings) if recount else kept
 

@@ -24,9 +24,7 @@ def refine(corpus: Corpus, model: Model, held_out: ArrayLike) -> Model:
     return refined(model, next(_unpacked(total.to_batches())))
 
 
-def _task_sum(
-    model: Model, held_out: ArrayLike, batches: Iterator[pa.RecordBatch]
-) -> Iterator[pa.RecordBatch]:
+def _task_sum(model: Model, held_out: ArrayLike, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     learned = (
         pages.take(np.flatnonzero((pages.copies > 0) & ~np.isin(pages.hashes, held_out)))
         for pages in map(Pages.from_batch, batches)

@@ -18,9 +18,7 @@ def cluster_sizes(corpus: Corpus) -> ClusterSizes:
     def pages_by_host(pages: pa.RecordBatch) -> pa.Table:
         counted = pa.table({"cluster": _counted_clusters(pages), "host": pages["host"]}).drop_null()
         return (
-            counted.group_by(["cluster", "host"])
-            .aggregate([([], "count_all")])
-            .rename_columns({"count_all": "docs"})
+            counted.group_by(["cluster", "host"]).aggregate([([], "count_all")]).rename_columns({"count_all": "docs"})
         )
 
     tallies = corpus.scan(COUNTED_BY, pages_by_host, TALLIES.remove(TALLIES.get_field_index("term")))
@@ -28,18 +26,14 @@ def cluster_sizes(corpus: Corpus) -> ClusterSizes:
     return ClusterSizes({row.cluster: row.docs for row in rows}, {row.cluster: row.hosts for row in rows})
 
 
-def term_totals(
-    corpus: Corpus, columns: Sequence[str], terms_of: Callable[[pa.RecordBatch], TermCounts]
-) -> DataFrame:
+def term_totals(corpus: Corpus, columns: Sequence[str], terms_of: Callable[[pa.RecordBatch], TermCounts]) -> DataFrame:
     """(cluster, term, docs, hosts, all_docs), as `patterns.tally.total` gives for pages in memory."""
     tallies = corpus.scan(
         [*COUNTED_BY, *columns],
         lambda pages: tally(terms_of(pages), _counted_clusters(pages), pages["host"]),
         TALLIES,
     )
-    return _summed(tallies, "cluster", "term").withColumn(
-        "all_docs", f.sum("docs").over(Window.partitionBy("term"))
-    )
+    return _summed(tallies, "cluster", "term").withColumn("all_docs", f.sum("docs").over(Window.partitionBy("term")))
 
 
 def _counted_clusters(pages: pa.RecordBatch) -> pa.StringArray:

@@ -25,9 +25,7 @@ def read_bundle(index_file: str) -> Bundle | None:
     index = read_marked(index_file)
     if index is None:
         return None
-    return Bundle(
-        {name: read_part(_table_file(index_file, name)) for name in index["tables"]}, index["facts"]
-    )
+    return Bundle({name: read_part(_table_file(index_file, name)) for name in index["tables"]}, index["facts"])
 
 
 def _table_file(index_file: str, name: str) -> str:

@@ -37,9 +37,7 @@ def _compare(
 ) -> Iterator[Json]:
     for key, row in (before | after).items():
         detail = drift(before[key], row) if key in before and key in after else ""
-        change = (
-            "added" if key not in before else "gone" if key not in after else "drifted" if detail else None
-        )
+        change = "added" if key not in before else "gone" if key not in after else "drifted" if detail else None
         if change:
             yield {
                 "kind": kind,

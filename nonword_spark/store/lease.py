@@ -57,7 +57,8 @@ class Lease:
             # A renewal that fails is made up for by the next.
             with suppress(OSError):
                 if not files.exists(self.file):
-                    return _thread.interrupt_main()
+                    _thread.interrupt_main()
+                    return
                 self.renew()
 
 
@@ -71,9 +72,7 @@ def lease(store: str) -> Iterator[Lease]:
         files.delete(own.file)
         time.sleep(random.random())
     else:
-        raise StoreBusyError(
-            f"{store} is in use by process {rival['pid']} on {rival['host']}. Nothing was changed."
-        )
+        raise StoreBusyError(f"{store} is in use by process {rival['pid']} on {rival['host']}. Nothing was changed.")
     released = threading.Event()
     renewer = threading.Thread(target=own.keep_alive, args=(released,), daemon=True)
     renewer.start()

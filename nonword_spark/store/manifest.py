@@ -22,8 +22,7 @@ def manifest(command: str, settings: Settings, intake: Intake, **facts: object) 
         **facts,
         "tokeniser": fingerprint(settings.text),
         "settings": settings.model_dump(mode="json"),
-        "versions": {"python": platform.python_version()}
-        | {name: metadata.version(name) for name in LIBRARIES},
+        "versions": {"python": platform.python_version()} | {name: metadata.version(name) for name in LIBRARIES},
     }
     return _redacted(content)
 

@@ -45,16 +45,12 @@ class TrainedModel:
         clusters, scores = self.classifier.assign(pages)
         known = pc.index_in(pa.array(pages.hashes), self.labelled["content_hash"])
         labels = self.labelled["label"].take(known).combine_chunks()
-        return pc.coalesce(labels, clusters), pc.if_else(
-            labels.is_valid(), 1.0, pa.array(scores, pa.float64())
-        )
+        return pc.coalesce(labels, clusters), pc.if_else(labels.is_valid(), 1.0, pa.array(scores, pa.float64()))
 
     def assign(self, documents: pa.RecordBatch) -> pa.RecordBatch:
         pages = Pages.from_batch(documents)
         matches = self.matcher.matches(pages.nonwords, pages.words)
-        return pa.record_batch(
-            [documents["doc_id"], documents["url"], *self.classify(pages), matches], ASSIGNMENTS
-        )
+        return pa.record_batch([documents["doc_id"], documents["url"], *self.classify(pages), matches], ASSIGNMENTS)
 
     def reading_settings(self, settings: Settings) -> Settings:
         """The settings, with pages tokenised as the model's own were. Only the language filter may differ."""
@@ -92,8 +88,6 @@ class TrainedModel:
         tables, facts = bundle
         text = TextSettings.model_validate(facts["text"])
         if facts["tokeniser"] != fingerprint(text):
-            log.warning(
-                "%s was learned with another tokeniser, so some pages may be assigned differently.", path
-            )
+            log.warning("%s was learned with another tokeniser, so some pages may be assigned differently.", path)
         labelled = tables.pop("labelled")
         return cls(Model.from_tables(tables, facts["classifier"]), text, labelled, facts["names"])

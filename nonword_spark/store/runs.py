@@ -72,9 +72,7 @@ class Run:
 
     def _folder_of(self, table: str) -> str:
         if not self.has(table):
-            raise UsageError(
-                f"{self.folder} has no {table}/: it was written by `nonword {self.manifest['command']}`"
-            )
+            raise UsageError(f"{self.folder} has no {table}/: it was written by `nonword {self.manifest['command']}`")
         return files.join(self.folder, table)
 
 

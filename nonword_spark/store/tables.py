@@ -85,16 +85,12 @@ def read_table(folder: str, columns: Sequence[str] | None = None) -> pa.Table:
 
 
 def one_batch(table: pa.Table) -> pa.RecordBatch:
-    columns = [
-        column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns
-    ]
+    columns = [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
     return pa.RecordBatch.from_arrays(columns, schema=table.schema)
 
 
 def write_json(file: str, content: Json) -> None:
-    files.write_bytes(
-        file, json.dumps(content, indent=2, ensure_ascii=False).encode(errors="replace") + b"\n"
-    )
+    files.write_bytes(file, json.dumps(content, indent=2, ensure_ascii=False).encode(errors="replace") + b"\n")
 
 
 def read_json(file: str) -> Json | None:

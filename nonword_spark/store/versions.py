@@ -26,9 +26,7 @@ class Store:
             if not create:
                 raise UsageError(f"{path} is not a store: `nonword relearn` makes one")
             if files.exists(folder) and not _is_blank(folder):
-                raise UsageError(
-                    f"--store {path} is not empty and is not a store of nonword's. Choose another folder."
-                )
+                raise UsageError(f"--store {path} is not empty and is not a store of nonword's. Choose another folder.")
             write_marked(files.join(folder, MARK), {})
         return cls(folder)
 
@@ -40,11 +38,7 @@ class Store:
 
     def versions(self) -> dict[int, Run]:
         """The finished versions, oldest first."""
-        return {
-            number: run
-            for number in self._numbers()
-            if (run := Run.find(version_folder(self.folder, number)))
-        }
+        return {number: run for number in self._numbers() if (run := Run.find(version_folder(self.folder, number)))}
 
     def current(self) -> int | None:
         return self._pointer().get("version")
@@ -101,9 +95,7 @@ class Store:
         for number in set(self._numbers()) - kept:
             files.delete(files.join(version_folder(self.folder, number), MANIFEST))
             files.delete(version_folder(self.folder, number))
-        used = {
-            shard for number, run in versions.items() if number in kept for shard in run.manifest["shards"]
-        }
+        used = {shard for number, run in versions.items() if number in kept for shard in run.manifest["shards"]}
         for shard in set(files.names_in(files.join(self.folder, "shards"))) - used:
             files.delete(files.join(self.shard_folder(shard), MANIFEST))
             files.delete(self.shard_folder(shard))

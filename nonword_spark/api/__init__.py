@@ -1,0 +1,1 @@
+"""The Python API: `local` needs no Spark, and `spark` works on DataFrames."""

@@ -1,0 +1,70 @@
+import subprocess
+import sys
+
+import pytest
+from pyspark.ml import Pipeline, PipelineModel
+
+from examples.make_jaguar import PAGES, jaguar_pages
+from nonword_spark.api import local
+from nonword_spark.api.spark import Nonword, NonwordModel, read_crawl
+from nonword_spark.errors import UsageError
+from tests.commands import EXAMPLE, rows
+
+CAT, CAR = "The wild cat weighed 71 kg and hunts deer in the forest", "The sports car has an engine and reached 199 mph"
+
+
+def test_a_local_model_repeats_its_runs_assignments(example_run):
+    model, expected = local.TextModel.load(example_run), rows(example_run, "assignments")
+    texts = [row["text"] for row in rows(example_run, "documents")]
+    assert model.assign(texts).to_pylist() == [{key: row[key] for key in local.ASSIGNED} for row in expected]
+    hits = model.transform(texts).toarray()
+    assert [{model.patterns[n].pattern_id for n in row.nonzero()[0]} for row in hits] == [
+        {match["pattern_id"] for match in row["matches"]} for row in expected
+    ]
+
+
+def test_empty_input_and_a_lone_string(example_run):
+    model = local.TextModel.load(example_run)
+    assert list(model.predict(["", None])) == ["other", "other"]
+    assert len(model.predict([])) == model.transform([]).shape[0] == 0
+    assert local.patterns([]) == local.topics([]) == []
+    with pytest.raises(UsageError, match="list of strings"):
+        model.predict(CAT)
+
+
+def test_the_local_api_does_not_import_spark():
+    check = "import sys, nonword_spark.api.local; sys.exit('pyspark' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0
+
+
+def test_fit_on_a_crawl_gives_what_the_command_gives(spark, example_run):
+    pages = read_crawl(spark, str(EXAMPLE))
+    found = Nonword().fit(pages).transform(pages).orderBy("doc_id").collect()
+    assert [(row.prediction, row.score) for row in found] == [
+        (row["cluster"], row["score"]) for row in rows(example_run, "assignments")
+    ]
+    loaded = NonwordModel.load(str(example_run))
+    assert loaded.patterns(spark).count() == len(rows(example_run, "patterns", "regex"))
+
+
+def test_a_pipeline_with_its_own_columns_is_saved_and_loaded(spark, tmp_path):
+    texts = {row.url: row.text for row in read_crawl(spark, [EXAMPLE]).collect()}
+    pages = [(texts[url], subject if n < 10 else None) for n, (url, _, subject) in enumerate(jaguar_pages(PAGES))]
+    estimator = Nonword(inputCol="body", labelCol="kind", predictionCol="guess", settings={"clustering.seed": 3})
+    Pipeline(stages=[estimator]).save(str(tmp_path / "plan"))
+    fitted = Pipeline.load(str(tmp_path / "plan")).fit(spark.createDataFrame(pages, "body string, kind string"))
+    fitted.save(str(tmp_path / "fitted"))
+    new = spark.createDataFrame([(CAT,), (CAR,), (None,)], "body string")
+    found = PipelineModel.load(str(tmp_path / "fitted")).transform(new).collect()
+    assert [row.guess for row in found] == ["animal", "car", "other"]
+
+
+def test_a_lost_file_shows_in_the_frame(spark, tmp_path):
+    (tmp_path / "photo.warc").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(100))
+    lost = read_crawl(spark, [EXAMPLE, tmp_path / "photo.warc"]).where("skipped is not null").collect()
+    assert [row.file for row in lost] == [str(tmp_path / "photo.warc")]
+
+
+def test_a_missing_column_is_named(spark):
+    with pytest.raises(UsageError, match="labelCol is 'kind'"):
+        Nonword(labelCol="kind").fit(spark.createDataFrame([(CAT,)], "text string"))

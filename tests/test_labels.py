@@ -1,0 +1,42 @@
+import pyarrow as pa
+import pytest
+
+from nonword_spark.errors import UsageError
+from nonword_spark.labels import Labels
+
+
+def labels_from(tmp_path, content):
+    (tmp_path / "labels.csv").write_text(content, encoding="utf-8")
+    return Labels.read(str(tmp_path / "labels.csv"))
+
+
+def label_of(labels, url, host="cats.example"):
+    return labels.look_up(pa.array([url]), pa.array([host]))[0][0].as_py()
+
+
+@pytest.mark.parametrize("typed", ["https://cats.example/é", "HTTP://Cats.Example/%C3%A9/", "cats.example/é"])
+def test_a_url_matches_however_it_was_typed(tmp_path, typed):
+    labels = labels_from(tmp_path, f"url,label\n{typed},animal\n")
+    assert label_of(labels, "https://cats.example/%C3%A9") == "animal"
+    assert label_of(labels, "https://cats.example/É") is None
+
+
+def test_a_pages_own_label_goes_before_its_hosts(tmp_path):
+    labels = labels_from(tmp_path, "url,host,label\n,www.Cats.example,animal\nhttps://cats.example/xj,,car\n")
+    assert [label_of(labels, f"https://cats.example/{path}") for path in ("xj", "cubs")] == ["car", "animal"]
+
+
+def test_labels_that_differ_in_case_are_one_class(tmp_path):
+    labels = labels_from(tmp_path, "url,label\na,Car\nb,car\nc,Car\na,CAR\nd,Other\ne,\n")
+    assert [label_of(labels, key) for key in "abcde"] == ["Car", "Car", "Car", "other", None]
+
+
+def test_a_page_with_two_labels_has_none(tmp_path):
+    labels = labels_from(tmp_path, "url,label\na,car\na,animal\nb,car\n")
+    assert label_of(labels, "a") is None
+    assert labels.report(["b/"]) == {"given": 1, "unmatched": 0, "conflicting": 1}
+
+
+def test_a_file_with_no_labels_is_refused(tmp_path):
+    with pytest.raises(UsageError, match="no usable label"):
+        labels_from(tmp_path, "url,label\n")
