@@ -38,9 +38,13 @@ def html_text(body: bytes, content_type: str, settings: TextSettings) -> tuple[s
 
 def _visible_text(tree: LexborHTMLParser) -> str:
     """Text for readers without scripts is a mere notice, unless it is most of the page, as on many forums."""
-    without_scripts = sum(len(node.text().strip()) for node in tree.tags("noscript"))
+    without_scripts = sum(_ink(node.text()) for node in tree.tags("noscript"))
     text = tree.text()
-    if 0 < 2 * without_scripts < len(text.strip()):
+    if without_scripts and 2 * without_scripts < _ink(text):
         tree.strip_tags(["noscript"])
         return tree.text()
     return text
+
+
+def _ink(text: str) -> int:
+    return len(text) - text.count(" ") - text.count("\n")

@@ -23,7 +23,7 @@ _pack = struct.Struct("i").pack
 
 @dataclass(frozen=True)
 class Scan:
-    """The tokens of some texts, end to end. Their numbers depend on earlier texts: no result may show them."""
+    """The tokens of some texts, end to end. The numbers depend on earlier texts: no result may show them."""
 
     starts: np.ndarray
     """Where each text's tokens start, and where the last text's end."""

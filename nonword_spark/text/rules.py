@@ -43,6 +43,7 @@ _UNIT_SYMBOL = re.compile("[µμ][A-Za-z]{1,2}|[a-z]{1,2}[²³]|[kmM]?[ΩΩ]")
 # Marks that no token can hold.
 _FIRST_PAIR, _LATER_PAIR = "\x01", "\x02"
 _LONGEST_UNIT = 6
+_LONGEST_COMPOUND = 1000  # anything longer is encoded data, not words
 _SYLLABIC_CONSONANTS = {"cy": "w"} | dict.fromkeys(["bs", "cs", "hr", "sk", "sl", "sr"], "lr")
 
 
@@ -80,7 +81,7 @@ class TokenRule:
 
     def tokens(self, token: str) -> list[Token]:
         """What one piece of `split_chunk` stands for."""
-        if not token:
+        if not token or len(token) > _LONGEST_COMPOUND:
             return [BREAK_TOKEN]
         if token[0] in (_FIRST_PAIR, _LATER_PAIR):
             pair = token[1:]

@@ -12,7 +12,26 @@ from nonword_spark.text.spacing import INVISIBLE, tidy
 from nonword_spark.text.thinning import thin
 
 MARKUP = [
-    *"<p> </p> <b> </B> <div> </div> <br/> <script> </script> <SCRIPT <style> </style> <!-- --> <! <? </ <".split(),
+    *[
+        "<p>",
+        "</p>",
+        "<b>",
+        "</B>",
+        "<div>",
+        "</div>",
+        "<br/>",
+        "<script>",
+        "</script>",
+        "<SCRIPT",
+        "<style>",
+        "</style>",
+        "<!--",
+        "-->",
+        "<!",
+        "<?",
+        "</",
+        "<",
+    ],
     *("<i a=", '"', "'", "=", ">", " ", "\n", "x", "é", "-", " &amp; "),
 ]
 
@@ -43,6 +62,7 @@ def parsed_text(markup):
         ("a<textarea><b>c</textarea>d", "a\n<b>c\nd"),
         ("<noscript>Turn it on</noscript>The page's own text", "The page's own text"),
         ("Loading<noscript><p>The whole of the thread</noscript>", "Loading\nThe whole of the thread"),
+        ("<p>\n<p>\n<noscript>a</noscript>\n<noscript>b</noscript>", "a\nb"),
         ("<svg><path/><p>never closed", "never closed"),
         ("<title>never closed<p>body", "never closed\nbody"),
         ("\ufeff<?xml version='1.0'?><!DOCTYPE html>a\0b<a href='cut", "a b"),

@@ -41,7 +41,27 @@ def terms_of(text, language="en", settings=SETTINGS):
 
 @pytest.mark.parametrize(
     "token",
-    "XJ-40 $19,999 4.2L 15% lbs mph kg cm XF USB GHz mAh S-Type C++ €9.500 m² µm 1994 a@b.org".split(),
+    [
+        "XJ-40",
+        "$19,999",
+        "4.2L",
+        "15%",
+        "lbs",
+        "mph",
+        "kg",
+        "cm",
+        "XF",
+        "USB",
+        "GHz",
+        "mAh",
+        "S-Type",
+        "C++",
+        "€9.500",
+        "m²",
+        "µm",
+        "1994",
+        "a@b.org",
+    ],
 )
 def test_a_nonword_is_kept_as_written(token):
     assert terms_of(f"a (“{token}”), then")[1] == [token]
@@ -119,7 +139,7 @@ def test_no_join_across_texts_or_when_turned_off():
 
 
 def test_an_overlong_token_leaves_only_its_words():
-    assert terms_of(f"jaguar/{'9' * 70} {'a' * 70}") == (["jaguar"], [])
+    assert terms_of(f"jaguar/{'9' * 70} {'a' * 70} {'cat/' * 300}") == (["jaguar"], [])
 
 
 def test_counts_in_a_sliced_array():
