@@ -3,11 +3,11 @@
 import os
 import re
 
-# The second form is a secret with a slash in it, as AWS issues them, which a port number is not.
-_LOGIN = re.compile(r"://([^\s/?#]*|[^\s/:@\[]+:(?!\d+[/?#])[^\s@]*)@")
-_QUERY = re.compile(r"(?<=\S)\?(?=[\w.%-]+=)[^\s'\"]+")
+# The later forms are a secret with a slash in it, as AWS issues them. It must not be taken for a port.
+_LOGIN = re.compile(r"://([^\s/?#]*|[^\s/:@\[]+:(?!\d+[/?#])[^\s@]*|(?<=s3://)[^\s/:@]+:[^\s@]*)@")
+_QUERY = re.compile(r"(?<=\S)\?(?=[\w.%-]+=|[\w.%-]{16})[^\s'\"]+")
 # A signature can go by any name, so a value stays only where it commonly tells one file from another.
-_HIDDEN_VALUE = re.compile(r"([?&](?!(?:id|file|filename|name|path|part|page|version)=)[^=&]+=)[^&]*", re.I)
+_HIDDEN_VALUE = re.compile(r"([?&](?!(?:id|file|filename|name|path|part|page|version)=)(?:[^=&]+=)?)[^&]*")
 _SECRET_VARIABLES = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
 # A shorter value is a stand-in such as `test`, which may well be part of a path.
 _SHORTEST_SECRET = 16

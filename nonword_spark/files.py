@@ -152,7 +152,7 @@ def open_output(path: str) -> Iterator[pa.NativeFile]:
     """A stream to a file that appears whole or not at all."""
     system, target = resolve(path)
     folder, _, name = target.rpartition("/")
-    # Closing a stream publishes it, even after a failure. Parquet readers pass over names that start with a dot.
+    # Closing a stream publishes it, even after a failure. Parquet readers pass over names with a dot first.
     draft = f"{folder}/.{name}.{uuid.uuid4().hex}"
     _make_folder(system, folder)
     try:

@@ -1,6 +1,5 @@
 """Remote storage for `files`: clients for S3 and HTTP, and reads that outlast a dropped connection."""
 
-import base64
 import io
 import os
 import re
@@ -21,7 +20,7 @@ from nonword_spark.errors import NonwordError, UsageError
 if TYPE_CHECKING:
     import requests
 
-FIRST_PAUSE_SECONDS = 0.5
+PAUSE_SECONDS = 0.3
 LONGEST_PAUSE_SECONDS = 30
 TIMEOUT_SECONDS = 60
 
@@ -41,7 +40,8 @@ def retrying(path: str, retries: int, action: Callable[[], T]) -> T:
                 raise UsageError(redact(f"Access to {path} is denied ({error})")) from None
             if attempt == retries:
                 raise NonwordError(redact(f"Cannot read {path} after {attempt + 1} tries: {error}")) from None
-        time.sleep(min(FIRST_PAUSE_SECONDS * 2**attempt, LONGEST_PAUSE_SECONDS))
+        # A dropped connection is the usual failure, and needs no pause.
+        time.sleep(min(PAUSE_SECONDS * (2**attempt - 1), LONGEST_PAUSE_SECONDS))
         attempt += 1
 
 
@@ -158,11 +158,9 @@ class HttpFile:
     def _get(self, byte_range: str) -> "requests.Response":
         login, rest = split_login(self._url)
         headers = {"Range": f"bytes={byte_range}", "Accept-Encoding": "identity"}
-        if login:
-            user, _, password = map(unquote, login.partition(":"))
-            headers["Authorization"] = "Basic " + base64.b64encode(f"{user}:{password}".encode()).decode()
-        url = f"{self._url.partition(':')[0]}://{rest}"
-        response = _session().get(url, headers=headers, stream=True, timeout=TIMEOUT_SECONDS)
+        user, _, password = (unquote(part, "latin-1") for part in login.partition(":"))
+        url, auth = f"{self._url.partition(':')[0]}://{rest}", (user, password) if login else None
+        response = _session().get(url, headers=headers, auth=auth, stream=True, timeout=TIMEOUT_SECONDS)
         if response.status_code not in (200, 206, 416):
             response.close()
             kinds = {

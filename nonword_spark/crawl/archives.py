@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+from nonword_spark.crawl import names
 from nonword_spark.crawl.captures import read_capture
 from nonword_spark.crawl.compression import CODECS, Codec, codec_of
 from nonword_spark.crawl.frames import Framer
@@ -33,6 +34,9 @@ class Content:
         codec = codec_of(window)
         return cls(window, codec, Members(window, codec).head(HEAD) if codec else bytes(window.view(0, HEAD)))
 
+    def is_plain(self, magic: bytes) -> bool:
+        return not self.codec and self.head.startswith(magic)
+
 
 @dataclass(frozen=True)
 class Archive:
@@ -43,13 +47,15 @@ class Archive:
     def read(
         self, file: str, start: int, end: int, settings: CrawlSettings, base: int = 0
     ) -> Iterator[Record]:
-        """The records that belong to `start:end`. `base` is where the archive lies in a file that wraps it."""
+        """The records that belong to `start:end`. `base` is the archive's offset in its file."""
         if self.codec:
             pieces = Members(self.window, self.codec).pieces(self.dialect.start, start, end)
         else:
             # Only the way from the top tells a record from a copy of one inside a payload.
             pieces = plain_pieces(self.window)
-        for item in Framer(pieces, self.dialect, settings.max_record_bytes, self.codec is not None):
+        for item in Framer(
+            pieces, self.dialect, settings.max_record_bytes, None if self.codec else self.window
+        ):
             if not self.codec:
                 if item.offset >= end:
                     return
@@ -68,25 +74,27 @@ class Archive:
             yield record
 
 
-def find_archive(content: Content, expected: bool) -> Archive | None:
-    """The archive that a file is. One that is `expected` may begin with damage."""
+def find_archive(content: Content, name: str) -> Archive | None:
+    """The archive that a file is. One with an archive's name may begin with damage."""
     for dialect in (WARC, ARC):
         if dialect.start.match(content.head.lstrip()):
             return Archive(content.window, content.codec, dialect)
-    if not expected:
+    if not names.ARCHIVE.search(name):
         return None
-    codecs = [content.codec] if content.codec else [*CODECS, None]
+    codecs: list[Codec | None] = [*sorted(CODECS, key=lambda codec: codec.suffix not in name[-5:]), None]
+    if content.codec:
+        codecs = [content.codec]
+    elif names.PLAIN_ARCHIVE.search(name):
+        codecs.reverse()
     candidates = (Archive(content.window, codec, dialect) for codec in codecs for dialect in (WARC, ARC))
-    first_records = [(_first_record(archive), archive) for archive in candidates]
-    offset, archive = min(first_records, key=lambda pair: pair[0])
-    return archive if offset < FAR else None
+    return next((archive for archive in candidates if _has_a_record(archive, content)), None)
 
 
-def _first_record(archive: Archive) -> int:
+def _has_a_record(archive: Archive, content: Content) -> bool:
     start = archive.dialect.start
-    if archive.codec:
-        return Members(archive.window, archive.codec).next_record(start, 0, LONGEST_DAMAGED_START)
-    for number, piece in enumerate(islice(plain_pieces(archive.window), LONGEST_DAMAGED_START // PIECE)):
-        if match := start.search(piece.data):
-            return number * PIECE + match.start()
-    return FAR
+    if not archive.codec:
+        pieces = islice(plain_pieces(archive.window), LONGEST_DAMAGED_START // PIECE)
+        return any(start.search(piece.data) for piece in pieces)
+    if content.codec and start.search(content.head):
+        return True
+    return Members(archive.window, archive.codec).next_record(start, 0, LONGEST_DAMAGED_START) < FAR

@@ -74,7 +74,7 @@ def _media_type(content_type: str) -> str:
 
 
 def _http_head(frame: Frame) -> tuple[int | None, Fields, int]:
-    """The status, the headers that matter in lower case, and where the body begins. No status without HTTP."""
+    """The status if there is one, the headers that matter in lower case, and where the body begins."""
     data, at, status = frame.data, frame.start, None
     headers: Fields = {}
     # Interim responses, such as 103 Early Hints, come before the real one.

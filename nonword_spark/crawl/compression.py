@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import IO, Any
+from typing import IO, Any, cast
 
 import lz4.frame
 from isal import igzip_lib
@@ -21,7 +21,14 @@ ZSTD_DICTIONARY_MAGIC = b"\x5d\x2a\x4d\x18"
 LARGEST_DICTIONARY = 1 << 24
 
 # What the libraries raise for bad data. LZ4 has no error of its own.
-CORRUPT = (igzip_lib.IsalError, zstd.ZstdError, zlib.error, gzip.BadGzipFile, RuntimeError)
+CORRUPT: tuple[type[Exception], ...] = (
+    cast(type[Exception], igzip_lib.IsalError),
+    zstd.ZstdError,
+    zlib.error,
+    gzip.BadGzipFile,
+    RuntimeError,
+)
+CORRUPT_OR_CUT: tuple[type[Exception], ...] = (*CORRUPT, EOFError)
 
 
 @dataclass(frozen=True)

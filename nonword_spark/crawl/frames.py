@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from nonword_spark.crawl.headers import Dialect, Fields, parse_count
+from nonword_spark.crawl.headers import LONGEST_HEADER, Dialect, Fields, parse_count
 from nonword_spark.crawl.stream import END, Damage, Piece, Stream
+from nonword_spark.crawl.window import Window
 
-LONGEST_HEADER = 1 << 18
+LARGEST_FILE = 1 << 43
 LOOKAHEAD = 1 << 14
 # Some writers have stated lengths that are a few bytes short.
 LONGEST_OVERHANG = 64
@@ -34,9 +35,10 @@ class Frame:
 
 
 class Framer:
-    def __init__(self, pieces: Iterator[Piece], dialect: Dialect, limit: int, compressed: bool) -> None:
+    def __init__(self, pieces: Iterator[Piece], dialect: Dialect, limit: int, plain: Window | None) -> None:
+        """`plain` is the file, if the pieces are its stored bytes as they are."""
         self._stream, self._dialect, self._limit = Stream(pieces), dialect, limit
-        self._compression = USUAL_COMPRESSION if compressed else 1
+        self._plain = plain
 
     def __iter__(self) -> Iterator[Frame | Damage]:
         stream = self._stream
@@ -71,12 +73,22 @@ class Framer:
             stream.fill(length + LOOKAHEAD)
             frame = Frame(offset, fields, stream.data, stream.at, stream.at + length)
             return self._close(frame, frame.end)
+        if not self._may_end_at(stream.origin + stream.at + length):
+            return None
         stream.fill(LONGEST_HEADER)
         head = stream.data[stream.at : stream.at + min(length, LONGEST_HEADER)]
         if stream.discard(length):
             return None
         stream.fill(LOOKAHEAD)
         return self._close(Frame(offset, fields, head, 0, len(head), oversize=length), stream.at)
+
+    def _may_end_at(self, offset: int) -> bool:
+        """What is discarded cannot be searched for records, so look first where the file allows it."""
+        if not self._plain:
+            return True
+        return offset < LARGEST_FILE and bytes(self._plain.view(offset, 4)).startswith(
+            self._dialect.terminators
+        )
 
     def _close(self, frame: Frame, end: int) -> Frame | None:
         """Move past a block that should end at `end`, if what follows it agrees."""
@@ -91,7 +103,10 @@ class Framer:
             if following < end or not data.startswith(self._dialect.terminators, end):
                 if following - end > LONGEST_OVERHANG or (damage and not found) or frame.oversize:
                     return None
-                frame.short, frame.truncated = following < end, following > end
+                # A record that is properly closed and under a checksum is as its writer left it.
+                as_written = not self._plain and data.endswith(self._dialect.terminators, 0, following)
+                frame.short = following < end and not as_written
+                frame.truncated = not frame.short
                 frame.end, after = min(end, following), following
         stream.at = after
         return frame
@@ -108,7 +123,8 @@ class Framer:
         if not found and (damage := stream.upcoming.damage):
             stream.next_run()
             return replace(damage, offset=offset, head=head)
-        return Damage(offset, (stream.origin + stream.at - offset) // self._compression, fault, head)
+        size = stream.origin + stream.at - offset
+        return Damage(offset, size if self._plain else size // USUAL_COMPRESSION, fault, head)
 
 
 def _after_line_ends(data: bytes, at: int) -> int:

@@ -7,6 +7,9 @@ from datetime import UTC, datetime
 
 Fields = dict[str, str]
 
+USUAL_HEADER = 1 << 12
+LONGEST_HEADER = 1 << 18
+
 BLANK_LINE = re.compile(rb"\n\r?\n")
 _WARC_START = re.compile(rb"WARC/(?<!/WARC/)[01]\.\d\d?\r?\n")
 _WARC_FIELD = re.compile(
@@ -16,7 +19,8 @@ _WARC_FIELD = re.compile(
 )
 # URL, address, date, media type and length. Version 2 has five more fields before the length.
 _ARC_LINE = re.compile(
-    rb"^([a-z]{2,10}:[^\n]{0,8000}?) [^ \n]{1,64} (\d{12,16}) ([^ \n]{0,200}+)(?: [^\n]{0,500})? (\d{1,15})\r?\n",
+    rb"^([a-z]{2,10}:[^\n]{0,8000}?) [^ \n]{1,64} (\d{12,16}) ([^ \n]{0,200}+)"
+    rb"(?: [^\n]{0,500})? (\d{1,15})\r?\n",
     re.MULTILINE,
 )
 
@@ -32,9 +36,12 @@ class Dialect:
 def _parse_warc(data: bytes, at: int) -> tuple[Fields, int] | None:
     if not _WARC_START.match(data, at):
         return None
-    blank = BLANK_LINE.search(data, at)
-    # A header that was cut runs into the next one.
-    if not blank or _WARC_START.search(data, at + 1, blank.end()):
+    # A header that was cut runs into the next one. Looking near by first keeps a row of those cheap.
+    blank = BLANK_LINE.search(data, at, at + USUAL_HEADER)
+    if _WARC_START.search(data, at + 1, blank.end() if blank else at + USUAL_HEADER):
+        return None
+    blank = blank or BLANK_LINE.search(data, at, at + LONGEST_HEADER)
+    if not blank:
         return None
     head = data[at : blank.start()].decode(errors="backslashreplace")
     return {name.lower(): value.rstrip() for name, value in _WARC_FIELD.findall(head)}, blank.end()

@@ -16,7 +16,7 @@ LARGEST_FEED = 1 << 18
 
 
 class Members:
-    """A file of gzip members, or of zstd or LZ4 frames. Most hold one record, but any may hold more or less."""
+    """A file of gzip members, or of zstd or LZ4 frames. Most hold one record, some more or less."""
 
     def __init__(self, window: Window, codec: Codec) -> None:
         self._window, self._codec = window, codec
@@ -30,27 +30,32 @@ class Members:
         while offset < FAR and self._window.view(offset, 1):
             if offset >= end and offset >= (stop := stop or self._boundary(record_start, offset, FAR)):
                 return
-            first, last = True, b""
+            first, cut = True, None
             try:
                 for data, whole in self._inflate(offset):
-                    if not whole:
-                        last = data
-                        raise EOFError
-                    yield Piece(offset, data, first and record_start.match(data) is not None)
-                    first = False
-                offset = self._member_end
-            except (EOFError, *CORRUPT) as error:
-                resume = self.next_record(record_start, offset + 1)
-                if isinstance(error, EOFError) and resume == FAR:
-                    # What comes before the cut is sound.
-                    yield Piece(offset, last, first and record_start.match(last) is not None)
-                    damage = Damage(offset, 0, "the file is cut short")
-                else:
-                    size = (self._window.end() if resume == FAR else resume) - offset
-                    head = self.peek(offset) if first else b""
-                    damage = Damage(offset, size, f"{size:,} compressed bytes are corrupt", head)
-                yield Piece(offset, b"", True, damage)
-                offset = resume
+                    piece = Piece(offset, data, first and record_start.match(data) is not None)
+                    if whole:
+                        first = False
+                        yield piece
+                    else:
+                        cut = piece
+                if cut is None:
+                    offset = self._member_end
+                    continue
+            except CORRUPT:
+                pass
+            resume = self.next_record(record_start, offset + 1)
+            # What comes before a cut is sound, unless the member has run on over others.
+            if cut and resume == FAR:
+                if cut.data.strip():
+                    yield cut
+                damage = Damage(offset, 0, "the file is cut short")
+            else:
+                size = (self._window.end() if resume == FAR else resume) - offset
+                head = self.peek(offset) if first else b""
+                damage = Damage(offset, size, f"{size:,} compressed bytes are corrupt", head)
+            yield Piece(offset, b"", True, damage)
+            offset = resume
 
     def head(self, size: int) -> bytes:
         """The first bytes of the file's content, as far as they can be had."""
@@ -99,11 +104,12 @@ class Members:
         return FAR
 
     def _inflate(self, offset: int, piece: int = PIECE) -> Iterator[tuple[bytes, bool]]:
-        """A member's content in pieces, each with whether it is whole, which one that the file cuts is not."""
+        """A member's content in pieces, each with False if the end of the file cut it short."""
         decompressor, view = self._codec.decompressor(), self._window.view
         position, feed = offset, self._feed
         while not decompressor.eof:
-            parts, size = [], 0
+            parts: list[bytes] = []
+            size = 0
             while size < piece and not decompressor.eof:
                 stored: memoryview | bytes = b""
                 if decompressor.needs_input:

@@ -17,6 +17,7 @@ HTML = _pattern(rf"\.(?:[sx]?html?){_COMPRESSED}")
 TEXT = _pattern(rf"(?:\.(?:txt|text|md|\d+)|/[^./]+){_COMPRESSED}")
 PROSE = _pattern(rf"\.(?:txt|text|md){_COMPRESSED}")
 TABLE = _pattern(rf"\.[ct]sv{_COMPRESSED}")
+JSON_LINES = _pattern(rf"\.(?:jsonl|ndjson){_COMPRESSED}")
 PATH_LIST = _pattern(rf"(?:[./]paths|\.lst|\.list){_COMPRESSED}")
 READ_WHOLE = _pattern(rf"\.(?:[sx]?html?|txt|text|md|[ct]sv){_COMPRESSED}|\.(?:jsonl?|ndjson)\.\w+$")
 # A file of such a name that cannot be read is a loss even if it merely lies in a folder.
@@ -25,7 +26,7 @@ HOLDS_PAGES = _pattern(r"\.(?:w?arc|wet|wacz)\b[^/]*$|\.(?:tar|tgz|zip|7z|rar|gz
 UNFINISHED = _pattern(r"\.(?:open|part|partial|tmp|crdownload|_copying_)$")
 HIDDEN = _pattern(r"/(?:\.|(?:_SUCCESS|_temporary|_(?:common_)?metadata|_delta_log|__MACOSX)(?:/|$))")
 SIDE_FILE = _pattern(
-    rf"(?:\.(?:cdxj?|idx|log|crc|md5|sha\d+|lock|paths)|/robots\.txt|/thumbs\.db){_COMPRESSED}"
+    rf"(?:\.(?:cdxj?|idx|log(?:\.\d+)?|crc|md5|sha\d+|lock|paths)|/robots\.txt|/thumbs\.db){_COMPRESSED}"
 )
 # These could be pages, but beside archives they are a crawler's or a keeper's notes.
 BESIDE_ARCHIVES = _pattern(

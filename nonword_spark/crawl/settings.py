@@ -24,7 +24,7 @@ class CrawlSettings(Section):
     """A page whose compressed body expands to more is skipped as `decoded_too_large`."""
 
     retries: int = Field(6, ge=0, le=20)
-    """How often a remote read that makes no progress is tried again, with pauses that double from 0.5 s."""
+    """How often a remote read that makes no progress is tried again, after pauses that grow to 30 s."""
 
     max_lost_share: float = Field(0.05, ge=0, le=1)
     """The run fails rather than publish when more than this share of the input is lost."""

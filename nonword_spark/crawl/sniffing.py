@@ -14,7 +14,7 @@ _SIGNATURES = {
     rb"PAR1": "Parquet without a text or html column",
     rb"%PDF": "a PDF document",
     rb"\x89PNG|\xff\xd8\xff|GIF8|RIFF....WEBP": "an image",
-    rb"PK\x03\x04|PK\x05\x06": "a ZIP file",
+    rb"PK\x03\x04|PK\x05\x06": "a ZIP file that holds no archive",
     rb".{257}ustar": "a tar file, which must be unpacked first",
     rb"BZh\d|\xfd7zXZ|7z\xbc\xaf|Rar!": "bzip2, xz, 7z or RAR data, which must be unpacked first",
     rb"\x1f\x8b\x08": "gzip data inside compressed data",

@@ -7,12 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from nonword_spark import files
 from nonword_spark.crawl import names, sniffing
-from nonword_spark.crawl.compression import CODECS, CORRUPT
+from nonword_spark.crawl.archives import Content
+from nonword_spark.crawl.compression import CORRUPT_OR_CUT, codec_of
 from nonword_spark.crawl.settings import CrawlSettings
+from nonword_spark.crawl.window import Window
 from nonword_spark.errors import UsageError
 
 _PATHS_AT_ONCE = 1024
@@ -64,8 +66,8 @@ def _expand(paths: Sequence[str], settings: CrawlSettings, follow_lists: bool) -
             raise UsageError(f"{path} is a pipe or a device. Save the input to a file first.")
         elif names.UNFINISHED.search(names.name_of(path)):
             logger.warning("%s is still being written, and is left out", files.redact(path))
-        elif follow_lists and (listed := _listed_paths(entry.path, settings)):
-            yield from _expand(listed, settings, follow_lists=False)
+        elif follow_lists and _is_path_list(entry.path, settings):
+            yield from _listed_sources(entry.path, settings)
         else:
             yield Source(entry.path, entry.size, entry.modified)
 
@@ -108,8 +110,8 @@ def _glob(pattern: str) -> tuple[str, list[files.Entry]]:
 
 def _matches(folder: str, parts: list[str]) -> Iterator[files.Entry]:
     if not parts or parts[0] == "**":
-        rest = "/".join(parts[1:]).replace("**/", "*") or "*"
-        yield from (e for e in files.walk(folder) if fnmatchcase(e.path[len(folder) :], f"*/{rest}"))
+        rest = "/".join(part for part in parts if part != "**") or "*"
+        yield from (e for e in files.walk(folder) if PurePosixPath(e.path[len(folder) :]).match(rest))
         return
     for entry in files.entries_in(folder):
         if fnmatchcase(entry.path.rpartition("/")[2], parts[0]):
@@ -119,37 +121,37 @@ def _matches(folder: str, parts: list[str]) -> Iterator[files.Entry]:
                 yield entry
 
 
-def _listed_paths(path: str, settings: CrawlSettings) -> list[str]:
-    """The entries of a path list. A text file is one if it starts with the name of an archive."""
-    name = names.name_of(path)
-    if not names.PATH_LIST.search(name):
-        if not names.PROSE.search(name):
-            return []
-        first = next(iter(_lines(path, settings, _LIST_HEAD)), "")
-        if not names.ARCHIVE.search(names.name_of(first)) or " " in first.partition("/")[0]:
-            return []
-    lines = _lines(path, settings, -1)
-    if not lines:
-        raise UsageError(f"The path list {files.redact(path)} is empty")
-    if not files.is_local(path) and any(line.startswith("file://") for line in lines):
-        raise UsageError(f"The remote path list {files.redact(path)} may not name local files")
-    base = settings.base_url or name.rpartition("/")[0]
-    return [
-        line
-        if "://" in line or (line[0] == "/" and files.is_local(base))
-        else files.join(base, line.lstrip("/"))
-        for line in lines
-    ]
-
-
-def _lines(path: str, settings: CrawlSettings, size: int) -> list[str]:
+def _is_path_list(path: str, settings: CrawlSettings) -> bool:
+    """Told by its name, or for a text file by a first line that is the path of an archive."""
+    if not names.PROSE.search(names.name_of(path)):
+        return bool(names.PATH_LIST.search(names.name_of(path)))
     with files.open_stream(path, settings.retries) as stream:
-        magic = stream.read(4)
+        first = next(iter(_entries(Content.of(Window(stream)).head[:_LIST_HEAD])), "")
+    return bool(names.ARCHIVE.search(names.name_of(first))) and " " not in first.partition("/")[0]
+
+
+def _listed_sources(path: str, settings: CrawlSettings) -> Iterator[Source]:
+    with files.open_stream(path, settings.retries) as stream:
+        codec = codec_of(Window(stream))
         stream.seek(0)
-        codec = next((codec for codec in CODECS if magic.startswith(codec.magic)), None)
         try:
-            data = (codec.open(stream) if codec else stream).read(size)
-        except (EOFError, *CORRUPT) as error:
-            raise UsageError(f"{files.redact(path)} is damaged: {error}") from None
+            entries = _entries((codec.open(stream) if codec else stream).read())
+        except CORRUPT_OR_CUT as error:
+            raise UsageError(f"The path list {files.redact(path)} is damaged: {error}") from None
+    if not files.is_local(path) and any(entry.startswith("file://") for entry in entries):
+        raise UsageError(f"The remote path list {files.redact(path)} may not name local files")
+    base = settings.base_url or names.name_of(path).rpartition("/")[0]
+    whole = ("/", "~") if files.is_local(base) else ()
+    paths = [e if "://" in e or e.startswith(whole) else files.join(base, e.lstrip("/")) for e in entries]
+    try:
+        yield from _expand(paths, settings, follow_lists=False)
+    except UsageError as error:
+        hint = (
+            "" if settings.base_url else " Set crawl.base_url if its entries are relative to another place."
+        )
+        raise UsageError(f"{error}\nThe path list {files.redact(path)} names it.{hint}") from None
+
+
+def _entries(data: bytes) -> list[str]:
     lines = map(str.strip, data.decode(sniffing.encoding_of(data), "replace").splitlines())
-    return [line for line in lines if line and not line.startswith("#")]
+    return [line.strip('"') for line in lines if line and not line.startswith("#")]

@@ -23,7 +23,7 @@ SLIVER = 1 / 32
 
 @dataclass(frozen=True)
 class Split:
-    """A range of stored bytes. Ranges that tile a file yield each of its records once, wherever they are cut."""
+    """A range of stored bytes. Any ranges that tile a file yield each of its records once."""
 
     source: Source
     start: int = 0

@@ -6,18 +6,18 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
 from itertools import islice
-from typing import IO, Any
+from typing import IO, Any, AnyStr
 
 import pyarrow as pa
 
 from nonword_spark.crawl import sniffing
-from nonword_spark.crawl.compression import CORRUPT
+from nonword_spark.crawl.compression import CORRUPT_OR_CUT
 from nonword_spark.crawl.headers import parse_date
 from nonword_spark.crawl.records import Page, Record, Skip, too_large
 from nonword_spark.typed_files import LINES_ABOVE_HEADER, SEPARATORS
 
+PARQUET_MAGIC = b"PAR1\x15"
 CONTENT_COLUMNS = {"html", "text"}
 COLUMNS = {*CONTENT_COLUMNS, "url", "id", "label", "crawl_date", "date"}
 BATCH_BYTES = 1 << 23
@@ -27,8 +27,8 @@ _JSON_ROW = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{[^\n]*"')
 _JSON_CONTENT = re.compile(rb'"(?:text|html)"\s*:', re.IGNORECASE)
 
 
-def is_json_lines(head: bytes) -> bool:
-    return bool(_JSON_ROW.match(head) and _JSON_CONTENT.search(head))
+def is_json_lines(head: bytes, by_name: bool) -> bool:
+    return bool((by_name or _JSON_ROW.match(head)) and _JSON_CONTENT.search(head))
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,8 @@ def find_csv_header(head: bytes) -> CsvHeader | None:
             columns = [cell.strip().lower() for cell in cells]
             if CONTENT_COLUMNS.intersection(columns):
                 return CsvHeader(number, separator, columns)
+            if len(COLUMNS.intersection(columns)) > 1:
+                return None
     return None
 
 
@@ -61,7 +63,9 @@ class Table:
         from pyarrow import parquet
 
         try:
-            table = parquet.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
+            table = parquet.ParquetFile(
+                stream, buffer_size=1 << 20, pre_buffer=False, page_checksum_verification=True
+            )
             names = table.schema_arrow.names
         except (pa.ArrowException, OSError, ValueError) as error:
             return iter([] if start else [self._damage(0, error, self.size)])
@@ -75,25 +79,23 @@ class Table:
         offset = max(start - 1, 0)
         try:
             stream.seek(offset)
-            if start:
-                offset += self._rest_of_line(stream)
-            while offset < end and (line := stream.readline(self.limit + 1)):
-                size = len(line)
-                if size > self.limit:
-                    size += 0 if line.endswith(b"\n") else self._rest_of_line(stream)
-                    yield too_large(self.file, offset, None, size)
-                elif not line.isspace():
-                    yield self._json_row(line, offset)
+            for line, size in _lines(stream, self.limit):
+                if offset >= end:
+                    return
+                if offset >= start and not line.isspace():
+                    fits = size <= self.limit
+                    yield self._json_row(line, offset) if fits else too_large(self.file, offset, None, size)
                 offset += size
-        except (EOFError, *CORRUPT) as error:
-            yield self._damage(offset, error, 0 if isinstance(error, EOFError) else self.size)
+        except CORRUPT_OR_CUT as error:
+            yield self._broken_stream(offset, error)
 
     def csv(self, stream: IO[bytes], header: CsvHeader, encoding: str) -> Iterator[Record]:
         errors = "replace" if encoding == "utf-16" else "surrogateescape"
         text = io.TextIOWrapper(stream, encoding, errors, newline="")
-        csv.field_size_limit(max(self.limit, csv.field_size_limit()))
-        lines = islice(iter(partial(text.readline, 2 * self.limit), ""), header.line, None)
+        csv.field_size_limit(max(2 * self.limit, csv.field_size_limit()))
+        lines = (line for line, _ in islice(_lines(text, 2 * self.limit), header.line, None))
         reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True, strict=True)
+        width, after_fault = len(header.columns), False
         while True:
             line = header.line + reader.line_num + 1
             try:
@@ -103,17 +105,20 @@ class Table:
             except csv.Error as error:
                 # An open quote swallows the rows below it, and each is a loss.
                 for lost in range(line, header.line + reader.line_num + 1):
-                    yield Skip(
-                        self.file, lost, None, "bad_row", f"the row that starts on line {line}: {error}"
-                    )
+                    yield Skip(self.file, lost, None, "bad_row", f"the row from line {line}: {error}")
+                after_fault = True
                 continue
-            except (EOFError, *CORRUPT) as error:
-                yield self._damage(line, error, 0 if isinstance(error, EOFError) else self.size)
+            except CORRUPT_OR_CUT as error:
+                yield self._broken_stream(line, error)
                 return
-            if any(cell.strip() for cell in cells[len(header.columns) :]):
-                detail = f"{len(cells)} values for {len(header.columns)} columns"
-                yield Skip(self.file, line, None, "bad_row", detail)
-            elif any(cell.strip() for cell in cells):
+            filled = [place for place, cell in enumerate(cells) if cell.strip()]
+            if not filled:
+                continue
+            # People leave out empty last cells, but a short row after a fault is the rest of a long one.
+            if filled[-1] >= width or (after_fault and len(cells) < width):
+                yield Skip(self.file, line, None, "bad_row", f"{len(cells)} values for {width} columns")
+            elif [cell.strip().lower() for cell in cells if len(cell) < 100] != header.columns:
+                after_fault = False
                 yield self._page(dict(zip(header.columns, cells, strict=False)), line)
 
     def _row_groups(self, table: Any, columns: list[str], start: int, end: int) -> Iterator[Record]:
@@ -172,14 +177,19 @@ class Table:
         detail = str(error).strip().encode(errors="replace").decode()
         return Skip(self.file, offset, None, "damaged", detail, lost_bytes)
 
-    @staticmethod
-    def _rest_of_line(stream: IO[bytes]) -> int:
-        size = 0
-        while part := stream.readline(1 << 20):
+    def _broken_stream(self, offset: int, error: Exception) -> Skip:
+        """A cut costs the row that it hits. A failed checksum puts the whole file in doubt."""
+        return self._damage(offset, error, 0 if isinstance(error, EOFError) else self.size)
+
+
+def _lines(stream: IO[AnyStr], limit: int) -> Iterator[tuple[AnyStr, int]]:
+    """Each line, cut off just past the limit, and its full length."""
+    while line := stream.readline(limit + 1):
+        part, size = line, len(line)
+        while len(part) > limit and part[-1:] not in ("\n", b"\n"):
+            part = stream.readline(limit + 1)
             size += len(part)
-            if part.endswith(b"\n"):
-                break
-        return size
+        yield line, size
 
 
 def _cell(value: Any) -> str:

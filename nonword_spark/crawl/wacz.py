@@ -22,13 +22,11 @@ _UNREADABLE = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, OSError, 
 
 
 def read_wacz(stream: IO[bytes], split: Split, settings: CrawlSettings) -> Iterator[Record] | None:
-    """The split's records, or None if the file holds no archives."""
-    source = split.source
+    """The split's records, or None if the file's directory is lost or lists no archives."""
     try:
         package = zipfile.ZipFile(stream)
-    except _UNREADABLE as error:
-        detail = f"the ZIP directory cannot be read: {error}"
-        return iter([] if split.start else [Skip(source.file, 0, None, "damaged", detail, source.size)])
+    except _UNREADABLE:
+        return None
     members = [
         member
         for member in package.infolist()
@@ -59,11 +57,10 @@ def _read_member(
         content = Content.of(
             Window(stream, base, member.compress_size) if is_stored else Window(package.open(member))
         )
-        if archive := find_archive(content, expected=True):
+        if archive := find_archive(content, member.filename):
             yield from archive.read(file, max(start, 0), end if is_stored else FAR, settings, base)
-            return
-        fault = f"{member.filename} looks like {sniffing.looks_like(content.head)}"
+        elif has_top:
+            detail = f"{member.filename} looks like {sniffing.looks_like(content.head)}"
+            yield Skip(file, top, None, "not_an_archive", detail, member.compress_size)
     except _UNREADABLE as error:
-        fault = f"{member.filename} cannot be read: {error}"
-    if has_top:
-        yield Skip(file, top, None, "damaged", fault, member.compress_size)
+        yield Skip(file, top, None, "damaged", f"{member.filename}: {error}", member.compress_size)

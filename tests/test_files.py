@@ -1,0 +1,93 @@
+import pyarrow as pa
+import pytest
+from pyarrow import parquet
+
+from nonword_spark import files
+from nonword_spark.errors import UsageError
+from tests.servers import BUCKET, s3_server
+
+
+@pytest.fixture(params=["local", pytest.param("s3", marks=pytest.mark.slow)])
+def root(request, tmp_path, monkeypatch):
+    if request.param == "local":
+        yield str(tmp_path / "my run")
+        return
+    with s3_server() as environment:
+        for name, value in environment.items():
+            monkeypatch.setenv(name, value)
+        yield f"s3://{BUCKET}/my run"
+
+
+def test_write_list_read_and_delete(root):
+    assert (files.exists(root), files.names_in(root)) == (False, [])
+    files.write_bytes(f"{root}/b/c.gz", b"first")
+    files.write_bytes(f"{root}/b/c.gz", b"second")
+    files.write_bytes(f"{root}/a", b"")
+    assert files.names_in(root) == ["a", "b"]
+    assert {entry.path: entry.size for entry in files.walk(root)} == {f"{root}/a": 0, f"{root}/b/c.gz": 6}
+    assert (files.read_bytes(f"{root}/b/c.gz"), files.read_bytes(f"{root}/a")) == (b"second", b"")
+    assert (files.is_folder(f"{root}/b"), files.is_folder(f"{root}/a")) == (True, False)
+    for name in ("b", "a", "never"):
+        files.delete(f"{root}/{name}")
+    assert files.names_in(root) == []
+    with pytest.raises(FileNotFoundError):
+        files.read_bytes(f"{root}/a")
+
+
+@pytest.mark.parametrize("failure", [ValueError, KeyboardInterrupt])
+def test_a_failed_write_leaves_nothing_and_spares_the_old_file(root, failure):
+    files.write_bytes(f"{root}/old", b"whole")
+    for name in ("old", "new"):
+        with pytest.raises(failure), files.open_output(f"{root}/{name}") as stream:
+            # Enough for S3 to have sent a part.
+            stream.write(bytes(11 << 20))
+            raise failure
+    assert (files.names_in(root), files.read_bytes(f"{root}/old")) == (["old"], b"whole")
+
+
+def test_move_a_file_and_a_folder(root):
+    files.write_bytes(f"{root}/work/table/part", b"rows")
+    files.move(f"{root}/work/table", f"{root}/done/table")
+    files.move(f"{root}/done/table/part", f"{root}/done/table/part-0")
+    assert [entry.path for entry in files.walk(root)] == [f"{root}/done/table/part-0"]
+
+
+def test_parquet_round_trip(root):
+    table = pa.table({"term": ["XJ6", "XK8"]})
+    with files.open_output(f"{root}/part.parquet") as stream:
+        parquet.write_table(table, stream)
+    with files.open_input(f"{root}/part.parquet") as stream:
+        assert parquet.ParquetFile(stream).read() == table
+
+
+def test_a_web_server_cannot_be_written_to():
+    with pytest.raises(UsageError, match="web server"):
+        files.resolve("https://site.invalid/out")
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("s3://KEY:se/cr+et@bucket/a.warc", "s3://bucket/a.warc"),
+        ("s3://KEY:12/34@bucket/a.warc", "s3://bucket/a.warc"),
+        ("at https://ann:p@ss@site.invalid:8/a now", "at https://site.invalid:8/a now"),
+        ("https://token@site.invalid/a", "https://site.invalid/a"),
+        (
+            "https://site.invalid/get?id=7&X-Amz-Signature=f0&t=1",
+            "https://site.invalid/get?id=7&X-Amz-Signature=***&t=***",
+        ),
+        ("https://site.invalid/a?0123456789abcdef", "https://site.invalid/a?***"),
+        ("failed with url: /a.warc?sig=f0 (refused)", "failed with url: /a.warc?sig=*** (refused)"),
+        ("key dummy-secret-access-key refused", "key *** refused"),
+    ],
+)
+def test_redact(text, shown, monkeypatch):
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "dummy-secret-access-key")
+    assert files.redact(text) == files.redact(shown) == shown
+
+
+@pytest.mark.parametrize(
+    "text", ["http://site.invalid:80/@ann", "s3://bucket/a@b", "/crawl/a?.warc", "Why? a=b"]
+)
+def test_redact_leaves_other_text(text):
+    assert files.redact(text) == text
