@@ -1,46 +1,132 @@
 """Learn a model from a sample of pages."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
+from sklearn.exceptions import ConvergenceWarning
+from threadpoolctl import threadpool_limits
 
+from nonword_spark.clustering.discovery import count_clusters
+from nonword_spark.clustering.evaluation import confusion, hold_out
+from nonword_spark.clustering.labelled import classify
 from nonword_spark.clustering.model import Model
+from nonword_spark.clustering.naming import number_clusters
 from nonword_spark.clustering.pages import OTHER, Pages
-from nonword_spark.clustering.refining import refined, statistics
-from nonword_spark.clustering.settings import ClusteringSettings
+from nonword_spark.clustering.sample import Sample
+from nonword_spark.clustering.settings import MOST_CLUSTERS, ClusteringSettings
+from nonword_spark.clustering.thesis import first_kmeans, kmeans_again
+from nonword_spark.clustering.unlabelled import group
+from nonword_spark.clustering.weighing import Learner, recluster, weigh_patterns
+from nonword_spark.errors import UsageError
+from nonword_spark.patterns.in_memory import find_patterns
+from nonword_spark.patterns.matching import Matcher
+from nonword_spark.patterns.pattern import Pattern
+from nonword_spark.patterns.rules import Rules
+from nonword_spark.patterns.settings import PatternSettings
 
 
 @dataclass(frozen=True)
 class Fit:
     model: Model
     evidence: dict[str, Any]
+    """For run.json: `pattern_weight`, `rounds`, `gain` and, with labels, `confusion`."""
 
 
 def fit_sample(
     sample: Pages,
     settings: ClusteringSettings,
-    pattern_settings: Any,
-    rules: Any,
+    pattern_settings: PatternSettings,
+    rules: Rules,
     *,
     clusters: int | None,
     previous: Model | None = None,
 ) -> Fit:
-    labels = sorted(set(sample.labels.drop_null().to_pylist()) - {OTHER})
-    names = labels or [f"c{n + 1}" for n in range(min(clusters or 8, len(sample)))]
-    words = sample.words.terms.take(np.unique(sample.words.counts.indices)).sort()
-    start = np.random.default_rng(settings.seed).normal(size=(len(words), len(names)))
-    model = Model(tuple(names), words, start)
-    if labels:
-        known = pc.index_in(sample.labels, pa.array(names)).fill_null(-1).to_numpy()
-        model = refined(model, model.vectors(sample).T @ (known[:, None] == np.arange(len(names))) * 1024)
-    for _ in range(0 if labels else 15):
-        model = refined(model, statistics(model, sample))
-    return Fit(model, {"pattern_weight": 0.0, "rounds": 0, "gain": None})
+    """With labels the clusters are the labels, and `clusters` is not read."""
+
+    def learn(pages: Pages, found: pa.StringArray) -> Sequence[Pattern]:
+        if not (pattern_settings.learn or rules.patterns()):
+            return []
+        return find_patterns(pages.nonwords, pages.words, found, pages.hosts, pattern_settings, rules)
+
+    classes = sorted(set(sample.labels.drop_null().to_pylist()) - {OTHER})
+    if sample.labels.null_count < len(sample) and not classes:
+        raise UsageError(f"Every label is {OTHER!r}, which marks pages of no class. Label a class too.")
+    with _repeatably():
+        prepared = Sample.prepare(sample, settings)
+        _check_count(len(classes) or clusters or 1, len(prepared))
+        if settings.method == "kmeans":
+            return _fit_thesis(prepared, classes, clusters, previous)
+        if classes:
+            return _fit_labelled(prepared, classes, learn, previous)
+        return _fit_unlabelled(prepared, clusters, rules, learn, previous)
 
 
-def with_patterns(fit: Fit, model: Model, sample: Pages, patterns: Sequence[Any]) -> Model:
-    return replace(model, patterns=tuple(patterns))
+def with_patterns(fit: Fit, model: Model, sample: Pages, patterns: Sequence[Pattern]) -> Model:
+    """The model with these patterns in place of its own, at the weight that the fit chose."""
+    changed = replace(model, matcher=Matcher(patterns), pattern_weight=fit.model.pattern_weight)
+    if model.kmeans_seed is None or not (patterns or model.patterns):
+        return changed
+    sample = sample.take(np.argsort(sample.hashes, kind="stable"))
+    known = sample.labels if model.is_labelled else model.assign(sample)[0]
+    with _repeatably():
+        return kmeans_again(changed, sample, known)
+
+
+@contextmanager
+def _repeatably() -> Iterator[None]:
+    """Threads add their parts of a sum in any order. A solver that stops early still gives a usable start."""
+    with threadpool_limits(1), warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        yield
+
+
+def _check_count(clusters: int, pages: int) -> None:
+    if clusters > MOST_CLUSTERS:
+        raise UsageError(f"{clusters:,} clusters or labels are too many: the limit is {MOST_CLUSTERS}.")
+    if clusters > pages:
+        raise UsageError(
+            f"{clusters} clusters are more than the distinct pages to learn from ({pages}). Ask for fewer."
+        )
+
+
+def _fit_unlabelled(
+    sample: Sample, clusters: int | None, rules: Rules, learn: Learner, previous: Model | None
+) -> Fit:
+    found = group(sample, clusters, rules, previous)
+    grouping, ids_used = number_clusters(found, previous.ids_used if previous else 0, rules.clusters)
+    trial = weigh_patterns(
+        sample, grouping, hold_out(sample.pages, np.full(len(sample), -1), sample.settings.seed), learn
+    )
+    profiles = sample.profiles(recluster(sample, grouping, trial.model))
+    return Fit(replace(trial.model, profiles=profiles, ids_used=ids_used), trial.evidence)
+
+
+def _fit_labelled(sample: Sample, classes: list[str], learn: Learner, previous: Model | None) -> Fit:
+    """The labels are spread twice: without the held-out ones for the trial, then with all for the model."""
+    codes = sample.pages.label_codes([*classes, OTHER])
+    is_held = hold_out(sample.pages, codes, sample.settings.seed)
+    trial = weigh_patterns(sample, classify(sample, classes, np.where(is_held, -1, codes)), is_held, learn)
+    grouping = recluster(sample, classify(sample, classes, codes, previous), trial.model)
+    model = replace(
+        trial.model,
+        columns=grouping.names,
+        profiles=sample.profiles(grouping),
+        boundary=grouping.boundary,
+        is_labelled=True,
+        ids_used=previous.ids_used if previous else 0,
+    )
+    return Fit(
+        model,
+        trial.evidence | {"confusion": confusion(trial.model, sample.pages.take(np.flatnonzero(is_held)))},
+    )
+
+
+def _fit_thesis(sample: Sample, classes: list[str], clusters: int | None, previous: Model | None) -> Fit:
+    """The thesis's first step, with no patterns. They come in through `with_patterns`, at a fixed weight."""
+    model = first_kmeans(sample, classes, len(classes) or clusters or count_clusters(sample), previous)
+    return Fit(model, {"pattern_weight": model.pattern_weight, "rounds": 1, "gain": None})

@@ -2,10 +2,41 @@
 
 import numpy as np
 
+from nonword_spark.clustering.arrays import TINY, directions, softmax
 from nonword_spark.clustering.model import Model
 from nonword_spark.clustering.pages import Pages
 
+SPREADING_STEPS = 200
+# As a share of the distance between neighbouring clusters.
+SCATTER = 0.16
+
 
 def layout(model: Model, pages: Pages) -> np.ndarray:
-    angles = 2 * np.pi * np.arange(len(model.clusters)) / len(model.clusters)
-    return model.vectors(pages) @ model.coefficients @ np.column_stack([np.cos(angles), np.sin(angles)])
+    """Alike clusters lie near each other, and a page lies among them by how surely it belongs to each."""
+    if not len(pages):
+        return np.empty((0, 2))
+    anchors = _anchors(model)
+    shares = softmax(model.sharpness * model.scores(pages)[0].astype(np.float64))
+    # Pages with the same shares would hide each other. A random projection parts them, and keeps alike ones close.
+    vectors = model.space.vectors(pages)
+    offsets = vectors @ np.random.default_rng(0).normal(size=(vectors.shape[1], 2))
+    lengths = np.sqrt((vectors**2).sum(axis=1))[:, None]
+    return shares @ anchors + SCATTER * offsets / np.maximum(lengths, TINY)
+
+
+def _anchors(model: Model) -> np.ndarray:
+    """A place for each cluster, at least about 1 from the others, by stress majorisation from a circle."""
+    profiles = model.profiles.log_ratios * np.sqrt(model.profiles.background)[:, None]
+    profiles = directions(profiles.T.astype(np.float64))
+    count = len(profiles)
+    ranks = np.argsort(np.argsort(-profiles @ profiles.T, axis=1, kind="stable"), axis=1)
+    # In a plane, the r-th nearest of evenly spread points is about the root of r away.
+    wanted = np.sqrt((ranks + ranks.T) / 2) * (1 - np.eye(count))
+    angles = 2 * np.pi * np.arange(count) / count
+    places = np.column_stack([np.cos(angles), np.sin(angles)])
+    for _ in range(SPREADING_STEPS):
+        places = (
+            wanted[:, :, None]
+            * directions((places[:, None] - places).reshape(-1, 2)).reshape(count, count, 2)
+        ).mean(axis=1)
+    return places

@@ -1,44 +1,105 @@
 """The model that puts a page in a cluster."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
 
+from nonword_spark.clustering.arrays import from_column, softmax, to_column
 from nonword_spark.clustering.pages import OTHER, Pages
+from nonword_spark.clustering.scorers import Boundary, Profiles, class_term_counts, vote_scores, votes
+from nonword_spark.clustering.space import Space
+from nonword_spark.patterns.matching import Matcher
+from nonword_spark.patterns.pattern import Pattern, patterns_from_table, patterns_to_table
+
+PLAIN_FIELDS = ("pattern_weight", "sharpness", "is_labelled", "ids_used", "kmeans_seed")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Model:
-    clusters: tuple[str, ...]
-    words: pa.StringArray
-    coefficients: np.ndarray
-    patterns: tuple[Any, ...] = ()
+    columns: tuple[str, ...]
+    """What the scorers' columns stand for: the clusters, then `other` if the sample had such pages."""
+    space: Space
+    profiles: Profiles
+    boundary: Boundary | None = None
+    """Learned from labels and added to the profiles' scores; or the centres of k-means, which score alone."""
+    matcher: Matcher = field(default_factory=lambda: Matcher(()))
+    pattern_weight: float = 0.0
+    sharpness: float = 20.0
+    """Turns scores into the log odds behind the confidence."""
+    is_labelled: bool = False
+    ids_used: int = 0
+    """The highest number that this model or any before it has given to a cluster."""
+    kmeans_seed: int | None = None
+    """Set only by the thesis's method."""
 
-    def vectors(self, pages: Pages) -> sp.csr_array:
-        counts = pages.words.project(self.words).sorted_indices().astype(np.float64)
-        counts.data = np.log1p(counts.data)
-        return counts
+    @property
+    def clusters(self) -> tuple[str, ...]:
+        return tuple(name for name in self.columns if name != OTHER)
+
+    @property
+    def patterns(self) -> tuple[Pattern, ...]:
+        return self.matcher.patterns
 
     def assign(self, pages: Pages) -> tuple[pa.StringArray, np.ndarray]:
-        vectors = self.vectors(pages)
-        lengths = vectors.sum(axis=1)
-        odds = np.exp(12 * (vectors @ self.coefficients) / np.maximum(lengths, 1e-9)[:, None])
-        best = np.where(lengths > 0, odds.argmax(axis=1), len(self.clusters))
-        return pa.array([*self.clusters, OTHER]).take(best), odds.max(axis=1) / odds.sum(axis=1)
+        """Each page's cluster and the confidence in it. A page with no evidence is `other`, at 0."""
+        scores, has_evidence = self.scores(pages)
+        best = np.where(has_evidence, scores.argmax(axis=1), len(self.columns))
+        confidence = softmax(self.sharpness * scores.astype(np.float64)).max(axis=1)
+        return pa.array([*self.columns, OTHER]).take(best), np.where(has_evidence, confidence, 0.0)
+
+    def scores(self, pages: Pages) -> tuple[np.ndarray, np.ndarray]:
+        """Pages by columns, and whether each page holds anything that the model knows."""
+        if self.kmeans_seed is not None and self.boundary:
+            counts = class_term_counts(self.space, self.matcher, self.pattern_weight, pages)
+            return self.boundary.scores(counts), np.diff(counts.indptr) > 0
+        return self.scores_of_vectors(self.space.vectors(pages), pages)
+
+    def scores_of_vectors(self, vectors: sp.csr_array, pages: Pages) -> tuple[np.ndarray, np.ndarray]:
+        scores, has_evidence = self.profiles.scores(vectors), np.diff(vectors.indptr) > 0
+        if self.boundary:
+            scores += self.boundary.scores(vectors)
+        if self.pattern_weight and self.patterns:
+            cast = votes(self.matcher, pages, self.columns)
+            scores += self.pattern_weight * vote_scores(cast, vectors)
+            has_evidence |= cast.any(axis=1)
+        return scores, has_evidence
 
     def top_terms(self, n: int) -> dict[str, list[str]]:
-        best = np.argsort(-self.coefficients, axis=0, kind="stable")[:n]
-        return {name: self.words.take(best[:, c]).to_pylist() for c, name in enumerate(self.clusters)}
+        best = zip(self.clusters, self.profiles.best_terms(n), strict=False)
+        return {name: self.space.terms.take(terms).to_pylist() for name, terms in best}
 
     def to_tables(self) -> tuple[dict[str, pa.Table], dict[str, Any]]:
-        terms = pa.table({"term": self.words, "coefficients": list(self.coefficients)})
-        return {"terms": terms}, {"clusters": list(self.clusters)}
+        space, boundary = self.space, self.boundary
+        by_term = {"rate": space.rates, "breadth": space.breadths} | vars(self.profiles)
+        tables = {
+            "terms": pa.table({"term": space.terms} | {name: to_column(a) for name, a in by_term.items()}),
+            "patterns": patterns_to_table(self.patterns),
+        }
+        facts = {"columns": list(self.columns), "features": space.features}
+        if boundary:
+            parts = {"scale": to_column(boundary.scales), "coefficients": to_column(boundary.coefficients)}
+            tables["boundary"], facts["intercepts"] = pa.table(parts), boundary.intercepts.tolist()
+        return tables, facts | {name: getattr(self, name) for name in PLAIN_FIELDS}
 
     @classmethod
     def from_tables(cls, tables: dict[str, pa.Table], facts: dict[str, Any]) -> Self:
-        terms = tables["terms"]
-        coefficients = np.array(terms["coefficients"].to_pylist())
-        return cls(tuple(facts["clusters"]), terms["term"].combine_chunks(), coefficients)
+        terms, boundary = tables["terms"], None
+        rates, breadths, log_ratios, background = (
+            from_column(terms[name]) for name in ("rate", "breadth", "log_ratios", "background")
+        )
+        if "boundary" in tables:
+            scales, coefficients = (
+                from_column(tables["boundary"][name]) for name in ("scale", "coefficients")
+            )
+            boundary = Boundary(scales, coefficients, np.array(facts["intercepts"], np.float32))
+        return cls(
+            tuple(facts["columns"]),
+            Space(facts["features"], terms["term"].combine_chunks(), rates, breadths),
+            Profiles(log_ratios, background),
+            boundary,
+            Matcher(patterns_from_table(tables["patterns"])),
+            **{name: facts[name] for name in PLAIN_FIELDS},
+        )

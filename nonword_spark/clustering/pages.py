@@ -1,10 +1,12 @@
 """Pages as the learner sees them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from nonword_spark.text.counts import TermCounts
 
@@ -40,6 +42,15 @@ class Pages:
     def __len__(self) -> int:
         return len(self.hashes)
 
+    @property
+    def weights(self) -> np.ndarray:
+        """Near-duplicates share the weight of one page."""
+        return (1 / np.maximum(self.copies, 1)).astype(np.float32)
+
+    def label_codes(self, names: Sequence[str]) -> np.ndarray:
+        """The place of each page's label among the names, or -1."""
+        return codes_of(self.labels, names)
+
     def take(self, rows: np.ndarray) -> Self:
         return type(self)(
             self.words.take(rows),
@@ -49,3 +60,8 @@ class Pages:
             self.labels.take(rows),
             self.copies[rows],
         )
+
+
+def codes_of(clusters: pa.StringArray, names: Sequence[str]) -> np.ndarray:
+    """The place of each cluster among the names, or -1."""
+    return pc.index_in(clusters.cast(pa.string()), pa.array(names, pa.string())).fill_null(-1).to_numpy()

@@ -1,25 +1,31 @@
-"""One step of learning over a corpus that is larger than the sample."""
+"""One step of expectation maximisation over a corpus that is larger than the sample."""
 
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
+from nonword_spark.clustering.arrays import one_hot, softmax, unit_sum
 from nonword_spark.clustering.model import Model
 from nonword_spark.clustering.pages import Pages
+from nonword_spark.clustering.scorers import SHARPNESS, Profiles
+
+# A page adds at most their product to a sum, so 64 bits hold the sums of 2**33 pages.
+TERM_UNITS, MEMBER_UNITS = 2**18, 2**12
 
 
 def needs_refining(model: Model) -> bool:
-    return True
+    """The thesis's k-means starts afresh on the sample with each set of patterns, which would undo a pass."""
+    return model.kmeans_seed is None
 
 
 def statistics(model: Model, pages: Pages) -> np.ndarray:
-    found = pc.index_in(model.assign(pages)[0], pa.array(model.clusters)).fill_null(-1).to_numpy()
-    members = (found[:, None] == np.arange(len(model.clusters))).astype(np.int64)
-    return (model.vectors(pages) * 1024).astype(np.int64).T @ members
+    """Each term's mass in each cluster, in fixed point. A labelled page counts for its label."""
+    vectors, codes = model.space.vectors(pages), pages.label_codes(model.columns)
+    members = softmax(SHARPNESS * model.scores_of_vectors(vectors, pages)[0])
+    members[codes >= 0] = one_hot(codes[codes >= 0], len(model.columns))
+    shares = (unit_sum(vectors) * TERM_UNITS).rint().astype(np.int64)
+    return shares.T @ np.rint(members * pages.weights[:, None] * MEMBER_UNITS).astype(np.int64)
 
 
 def refined(model: Model, summed: np.ndarray) -> Model:
-    background = (summed.sum(axis=1, keepdims=True) + 1) / (summed.sum() + 1)
-    return replace(model, coefficients=np.log(0.3 + 0.7 * summed / (summed.sum(axis=0) + 1) / background))
+    return replace(model, profiles=Profiles.from_masses(summed.astype(np.float64)))

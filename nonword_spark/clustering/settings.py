@@ -6,19 +6,44 @@ from pydantic import Field
 
 from nonword_spark.section import Section
 
+Features = Literal["words", "nonwords", "both"]
+MOST_CLUSTERS = 300
+
 
 class ClusteringSettings(Section):
     """How pages are put in clusters."""
 
     seed: int = Field(0, ge=0, lt=2**32)
     """Seeds the starts and the choice of held-out pages."""
-    features: Literal["words", "nonwords", "both"] = "both"
-    """The terms that describe a page."""
+
+    method: Literal["mixture", "kmeans"] = "mixture"
+    """`kmeans` is the thesis's: plain tf-idf and k-means, in which a matched token is removed and adds the
+    pattern weight to one term for each class."""
+
+    features: Features = "both"
+    """The terms that describe a page. Patterns are matched in any case."""
+
+    pattern_weight: float | None = Field(None, ge=0, le=1e12)
+    """How much a pattern's hit counts beside a term. Unset, `mixture` chooses it on held-out pages, and
+    `kmeans` takes the thesis's w of 1,000,000."""
+
+    rounds: int = Field(2, ge=1, le=10)
+    """The most times that patterns are learned and the sample is clustered again with them."""
+
+    starts: int = Field(8, ge=1, le=100)
+    """How many clusterings of the sample are tried when there are no labels."""
+
+    max_clusters: int = Field(40, ge=2, le=MOST_CLUSTERS)
+    """The most clusters that are tried when their number is not given."""
+
+    vocabulary: int = Field(50_000, ge=10, le=1_000_000)
+    """The most terms that a model knows. It keeps those on the most pages."""
+
     sample_pages: int = Field(20_000, ge=10)
     """The most pages that the driver learns from."""
-    sample_terms: int = Field(1_500_000, ge=1_000)
-    """The most terms in that sample, counting each once per page."""
-    vocabulary: int = Field(50_000, ge=10)
-    """The most terms that a model knows."""
+
+    sample_terms: int = Field(1_200_000, ge=1_000)
+    """The most terms in that sample, counting each once for each page that holds it."""
+
     passes: int = Field(1, ge=0, le=20)
-    """Passes that refine the model over a corpus larger than the sample."""
+    """Passes that refine the model over a corpus that is larger than the sample."""

@@ -1,0 +1,100 @@
+"""Spread the labels of some pages to the rest."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from scipy.special import bdtr
+from sklearn.svm import LinearSVC
+
+from nonword_spark.clustering.arrays import (
+    directions,
+    one_hot,
+    scale_columns,
+    softmax,
+    unit_length,
+    with_32_bit_indices,
+    with_values,
+)
+from nonword_spark.clustering.discovery import strangers
+from nonword_spark.clustering.model import Model
+from nonword_spark.clustering.pages import OTHER, codes_of
+from nonword_spark.clustering.sample import Grouping, Sample
+from nonword_spark.clustering.scorers import Boundary
+
+# A group is of no labelled class if it has at most this share of the labels that its size would bring,
+STRANGE_LABEL_RATE = 0.25
+# and luck would leave some group with so few no more often than this.
+STRANGE_CHANCE = 0.05
+# The SVM's weight beside the profiles grows with the labels, and is half of its most at this many a class.
+SVM_WEIGHT, SVM_HALF_WEIGHT_LABELS = 0.5, 30
+# An earlier model is the start only if it agrees with this share of the labels, which may have been corrected.
+STILL_RIGHT = 0.9
+CENTRE_SHARPNESS = 20.0
+TERM_POWER, IDF_POWER = 0.25, 0.25
+
+
+def classify(
+    sample: Sample, classes: list[str], codes: np.ndarray, previous: Model | None = None
+) -> Grouping:
+    """`codes` gives each page's class, -1 for no label, and the number of classes for `other`."""
+    codes = _with_strangers(sample, len(classes), codes)
+    names = (*classes, OTHER) if (codes == len(classes)).any() else tuple(classes)
+    grouping = Grouping(names, one_hot(codes, len(names)), codes)
+    if len(names) > 1:
+        grouping = replace(grouping, boundary=_boundary(sample, codes, len(names)))
+    if (codes >= 0).all():
+        return grouping
+    if previous and previous.columns == names:
+        before = codes_of(previous.assign(sample.pages)[0], names)
+        if (before == codes)[codes >= 0].mean() >= STILL_RIGHT:
+            return sample.settle(grouping.with_members(one_hot(before, len(names))), 1)
+    return sample.polish(sample.settle(grouping.with_members(_nearest_centres(sample, grouping)), 3))
+
+
+def _with_strangers(sample: Sample, classes: int, codes: np.ndarray) -> np.ndarray:
+    """Label `other` the pages of groups that the labels shun, so that they serve as counter-examples."""
+    if (codes >= 0).all():
+        return codes
+    is_classed = (codes >= 0) & (codes < classes)
+    is_strange = strangers(sample, classes, partial(_lacks_labels, is_classed, sample.pages.weights)).any(
+        axis=1
+    )
+    return np.where(is_strange & (codes < 0), classes, codes)
+
+
+def _lacks_labels(is_classed: np.ndarray, weights: np.ndarray, groups: Grouping) -> np.ndarray:
+    count, labels = len(groups.names), int(is_classed.sum())
+    shares = np.minimum(np.bincount(groups.best, weights, count) / weights.sum(dtype=np.float64), 1)
+    found = np.bincount(groups.best[is_classed], minlength=count)
+    return (found <= STRANGE_LABEL_RATE * labels * shares) & (
+        bdtr(found, labels, shares) * count < STRANGE_CHANCE
+    )
+
+
+def _nearest_centres(sample: Sample, grouping: Grouping) -> np.ndarray:
+    """In LSA space a few pages stand for many that share none of their terms."""
+    points = directions(sample.lsa[:, : 3 * len(grouping.names) + 10])
+    points -= points.mean(axis=0)
+    return softmax(CENTRE_SHARPNESS * points @ directions(grouping.members.T @ points).T)
+
+
+def _boundary(sample: Sample, codes: np.ndarray, width: int) -> Boundary:
+    """A linear SVM, on terms that are scaled by how unevenly the classes use them."""
+    rows = np.flatnonzero(codes >= 0)
+    vectors, codes, weights = sample.vectors[rows], codes[rows], sample.pages.weights[rows]
+    members = one_hot(codes, width) * weights[:, None]
+    sizes = members.sum(axis=0)
+    rates = with_values(vectors, np.ones(vectors.nnz)).T @ members / sizes + 0.5 / sizes.mean()
+    spread = rates / rates.sum(axis=1, keepdims=True)
+    scales = (
+        (spread * np.log(spread * width)).sum(axis=1) + 0.02
+    ) ** TERM_POWER / sample.space.idf**IDF_POWER
+    points = with_32_bit_indices(unit_length(scale_columns(vectors, scales)))
+    svm = LinearSVC(tol=1e-2, dual=True, random_state=sample.settings.seed)
+    svm.fit(points, codes, sample_weight=weights)
+    planes = np.column_stack([svm.coef_, svm.intercept_]).T
+    planes = np.hstack([-planes, planes]) if width == 2 else planes
+    labels = np.median(sizes)
+    planes = (planes * SVM_WEIGHT * labels / (labels + SVM_HALF_WEIGHT_LABELS)).astype(np.float32, order="C")
+    return Boundary(scales.astype(np.float32), planes[:-1], planes[-1])

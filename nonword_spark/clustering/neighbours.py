@@ -1,0 +1,73 @@
+"""The graph of each page's nearest pages, and how well a clustering keeps neighbours together."""
+
+import numpy as np
+import scipy.sparse as sp
+
+from nonword_spark.clustering.arrays import TINY, directions, softmax, unit_length, with_values
+
+# The graph takes quadratic time, so it is made of no more pages than this.
+GRAPH_PAGES = 5_000
+NEIGHBOURS = 15
+BLOCK_ROWS = 500
+# Terms on more than this share of the pages are multiplied faster as a dense matrix.
+DENSE_RATE = 0.04
+SHARPENING_STEPS, FIRST_SHARPNESS, STEP_SIZE, MOMENTUM = 30, 8.0, 0.3, 0.8
+
+
+def neighbour_graph(vectors: sp.csr_array, weights: np.ndarray, neighbours: int = NEIGHBOURS) -> sp.csr_array:
+    """A symmetric matrix that sums to 1, or is empty if no two pages share a term."""
+    pages, rows = vectors.shape[0], unit_length(vectors)
+    count = min(neighbours, max(pages // 8, 1))
+    is_common = np.bincount(rows.indices, minlength=rows.shape[1]) > DENSE_RATE * pages
+    common, rare = rows[:, is_common].toarray(), rows[:, ~is_common]
+    rare_by_term, blocks = rare.T.tocsr(), []
+    for start in range(0, pages, BLOCK_ROWS):
+        block = slice(start, start + BLOCK_ROWS)
+        cosines = common[block] @ common.T + (rare[block] @ rare_by_term).toarray()
+        np.fill_diagonal(cosines[:, start:], 0)
+        nearest = np.argpartition(cosines, -count, axis=1)[:, -count:]
+        strengths = (np.take_along_axis(cosines, nearest, 1) > 0) * weights[nearest] * weights[block, None]
+        parts = (strengths.ravel(), nearest.ravel(), np.arange(len(nearest) + 1) * count)
+        blocks.append(sp.csr_array(parts, (len(nearest), pages)))
+    graph = sp.vstack(blocks, "csr")
+    graph = graph + graph.T
+    return with_values(graph, graph.data / max(graph.sum(), TINY))
+
+
+def information(graph: sp.csr_array, members: np.ndarray) -> float:
+    """The mutual information between the clusters of neighbours. It compares clusterings of one size."""
+    joint = _joint(graph, members)
+    return float((joint * _log_lift(joint)).sum())
+
+
+def modularity(graph: sp.csr_array, members: np.ndarray) -> float:
+    """The share of neighbours in the same cluster, less the share that chance would put there."""
+    joint = _joint(graph, members)
+    return float(np.trace(joint) - (joint.sum(axis=1) ** 2).sum())
+
+
+def sharpen(graph: sp.csr_array, points: np.ndarray, members: np.ndarray) -> np.ndarray:
+    """Move linear boundaries between the points' clusters to where they raise `information`.
+
+    A mixture draws a boundary halfway between two centres, even through a crowd of pages; this finds the gap.
+    """
+    points = points - points[: graph.shape[0]].mean(axis=0)
+    normals = FIRST_SHARPNESS * directions(members.T @ points).T
+    linked, velocity = points[: graph.shape[0]], np.zeros_like(normals)
+    for _ in range(SHARPENING_STEPS):
+        shares = softmax(linked @ normals)
+        pull = graph @ shares @ _log_lift(_joint(graph, shares))
+        slope = linked.T @ (shares * (pull - (pull * shares).sum(axis=1, keepdims=True)))
+        velocity = MOMENTUM * velocity + (1 - MOMENTUM) * slope / max(np.sqrt((slope**2).mean()), TINY)
+        normals += STEP_SIZE * velocity
+    return softmax(points @ normals)
+
+
+def _joint(graph: sp.csr_array, members: np.ndarray) -> np.ndarray:
+    linked = members[: graph.shape[0]]
+    return linked.T @ (graph @ linked) + TINY
+
+
+def _log_lift(joint: np.ndarray) -> np.ndarray:
+    shares = joint.sum(axis=1)
+    return np.log(joint / np.outer(shares, shares))

@@ -1,0 +1,94 @@
+"""The parts of a model that score a page for each cluster. Each is plain arrays, with a row for each term."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import scipy.sparse as sp
+
+from nonword_spark.clustering.arrays import TINY, one_hot, scale_columns, unit_length, with_values
+from nonword_spark.clustering.pages import Pages
+from nonword_spark.clustering.space import Space
+from nonword_spark.patterns.matching import Matcher
+from nonword_spark.text.counts import TermCounts
+
+# The share of every cluster's text that is taken to come from the corpus at large.
+BACKGROUND = 0.85
+# Turns scores, which are means over a page's terms, into log odds.
+SHARPNESS = 60.0
+
+
+@dataclass(frozen=True)
+class Profiles:
+    """A mixture of multinomials: how much likelier each term is in each cluster than in the corpus."""
+
+    log_ratios: np.ndarray
+    background: np.ndarray
+
+    @classmethod
+    def from_masses(cls, masses: np.ndarray) -> Self:
+        """From the sums of each cluster's vectors, terms by clusters."""
+        background = np.maximum(masses.sum(axis=1) / max(masses.sum(), TINY), TINY)
+        ratios = masses / np.maximum(masses.sum(axis=0), TINY) / background[:, None]
+        log_ratios = np.log(BACKGROUND + (1 - BACKGROUND) * ratios)
+        return cls(log_ratios.astype(np.float32, copy=False), background.astype(np.float32, copy=False))
+
+    def scores(self, vectors: sp.csr_array) -> np.ndarray:
+        return vectors @ self.log_ratios / np.maximum(vectors.sum(axis=1), TINY)[:, None]
+
+    def best_terms(self, n: int) -> list[np.ndarray]:
+        """For each cluster, the terms that add most to its pages' scores."""
+        shares = self.background[:, None] * (np.exp(self.log_ratios) - BACKGROUND)
+        # The small offset leaves the commonest terms on top where a single cluster is the whole corpus.
+        merits = shares * (self.log_ratios + 1e-3)
+        ranked = np.argsort(-merits, axis=0, kind="stable")[:n].T
+        return [terms[merits[terms, cluster] > TINY] for cluster, terms in enumerate(ranked)]
+
+
+@dataclass(frozen=True)
+class Boundary:
+    """A linear classifier of vectors that are scaled term by term, and then to unit length."""
+
+    scales: np.ndarray
+    coefficients: np.ndarray
+    intercepts: np.ndarray
+
+    def scores(self, vectors: sp.csr_array) -> np.ndarray:
+        return unit_length(scale_columns(vectors, self.scales)) @ self.coefficients + self.intercepts
+
+
+def votes(matcher: Matcher, pages: Pages, clusters: Sequence[str]) -> np.ndarray:
+    """Pages by clusters: the hits of the cluster's patterns, each as strong as it is distinctive."""
+    hits = matcher.hits(pages.nonwords, pages.words).counts
+    strengths = np.array([pattern.distinction for pattern in matcher.patterns], np.float32)
+    return with_values(hits, 1 + np.log(hits.data)) @ (_owners(matcher, clusters) * strengths[:, None])
+
+
+def vote_scores(votes: np.ndarray, vectors: sp.csr_array) -> np.ndarray:
+    """The votes as a share of all the evidence on the page."""
+    return votes / np.maximum(vectors.sum(axis=1) + votes.sum(axis=1), TINY)[:, None]
+
+
+def class_term_counts(space: Space, matcher: Matcher, weight: float, pages: Pages) -> sp.csr_array:
+    """The thesis's counts. A matched token leaves its own term and adds the weight to its class's term."""
+    if not (weight and matcher.patterns):
+        return space.counts(pages)
+    classes = sorted({pattern.cluster for pattern in matcher.patterns})
+    owners, class_counts, unmatched = _owners(matcher, classes), np.zeros((len(pages), len(classes))), {}
+    for kind, source in (("words", pages.words), ("nonwords", pages.nonwords)):
+        matched = matcher.match_terms(source.terms, words=kind == "words") @ owners > 0
+        class_counts += source.counts @ matched.astype(np.int64)
+        unmatched[kind] = source_without(source, matched.any(axis=1))
+    rest = replace(pages, words=unmatched["words"], nonwords=unmatched["nonwords"])
+    return sp.hstack([space.counts(rest), sp.csr_array(weight * class_counts)], "csr", np.float32)
+
+
+def source_without(source: TermCounts, dropped: np.ndarray) -> TermCounts:
+    kept = np.flatnonzero(~dropped)
+    return TermCounts(source.terms.take(kept), source.counts[:, kept])
+
+
+def _owners(matcher: Matcher, clusters: Sequence[str]) -> np.ndarray:
+    places = {name: place for place, name in enumerate(clusters)}
+    return one_hot(np.array([places.get(pattern.cluster, -1) for pattern in matcher.patterns]), len(clusters))
