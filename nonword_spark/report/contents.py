@@ -1,5 +1,6 @@
 """What `report.html` shows, gathered from a run's tables."""
 
+import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from itertools import chain
@@ -21,6 +22,8 @@ SKIPS_EACH = 5
 MAP_MARGIN = 4
 LABELS_IN_MATRIX = 30
 TONES = 10
+
+_ISSUED_ID = re.compile("c[0-9]+")
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,7 @@ class Contents:
         patterns = [pattern for pattern in patterns[:MOST_ROWS] if len(pattern["regex"]) <= LONGEST_REGEX]
         return cls(
             clusters=clusters,
-            named=_named(clusters),
+            named=Clusters((row["cluster"], _cluster(number, row)) for number, row in enumerate(clusters)),
             patterns=patterns,
             pattern_counts=counts,
             excerpts=find_excerpts(run, patterns),
@@ -84,14 +87,10 @@ def map_labels(points: list[Json]) -> list[Json]:
     ]
 
 
-def _named(clusters: list[Json]) -> Clusters:
-    return Clusters(
-        (
-            row["cluster"],
-            Cluster(row["label"], number, f"tone-{'none' if row['cluster'] == OTHER else number % TONES}"),
-        )
-        for number, row in enumerate(clusters)
-    )
+def _cluster(number: int, row: Json) -> Cluster:
+    """Users know a class by the label that they gave it, and a discovered cluster by its name."""
+    name = row["label"] if _ISSUED_ID.fullmatch(row["cluster"]) else row["cluster"]
+    return Cluster(name, number, "tone-none" if row["cluster"] == OTHER else f"tone-{number % TONES}")
 
 
 def _placed(points: list[Json]) -> list[Json]:
@@ -117,4 +116,20 @@ def _some_skips(run: Run) -> dict[str, list[Json]]:
 
 
 def _confusion(confusion: Json | None) -> Json | None:
-    return None
+    """The matrix, cut to the labels with most mistakes if it is large. Each row's total stays whole."""
+    if not confusion:
+        return None
+    labels, counts = confusion["labels"], np.array(confusion["counts"])
+    mistakes = counts.sum(axis=0) + counts.sum(axis=1) - 2 * counts.diagonal()
+    kept = np.sort(np.argsort(-mistakes, kind="stable")[:LABELS_IN_MATRIX])
+    return {
+        "all_labels": len(labels),
+        "labels": [labels[number] for number in kept],
+        "rows": [
+            {"label": labels[row], "counts": counts[row, kept].tolist(), "pages": int(counts[row].sum())}
+            for row in kept
+            if counts[row].any()
+        ],
+        "pages": int(counts.sum()),
+        "right": int(counts.trace()),
+    }

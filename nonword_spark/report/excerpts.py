@@ -24,7 +24,7 @@ CONTEXT = 70
 
 _TOKEN_MAY_START = re.compile(rf"(?:\A|[^{INSIDE}])[{OUTER}]*\Z")
 _TOKEN_MAY_END = re.compile(rf"[{OUTER}]*(?:[^{INSIDE}]|\Z)")
-_SENTENCE_BREAK = re.compile(r"\n|(?<=[a-z]{3}[.!?]) |(?<=。)")
+_SENTENCE_BREAK = re.compile(r"\n|(?<=[.!?]) (?=[A-Z])|(?<=。)")
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def first_row_groups(file: str, count: int, columns: list[str] | None = None) ->
 
 
 def _row_groups(run: Run) -> Iterator[tuple[str, int, pa.RecordBatch]]:
-    """Row groups of assignments from all over the run, each with its file of documents and first row there."""
+    """Batches of assignments from all over the run, each with its file of documents and its first row."""
     pairs = list(zip(run.document_files(), run.assignment_files(), strict=True))
     pairs = pairs[:: -(-len(pairs) // ROW_GROUPS)]
     for documents, assignments in pairs:

@@ -1,6 +1,6 @@
 // The table of patterns: filter, sort, open and copy. Crawl text is only ever handled as `textContent`.
 
-const AT_FIRST = 25;
+const AT_FIRST = 15;
 const AT_A_TIME = 200;
 
 function readPattern(body) {
@@ -12,7 +12,7 @@ function readPattern(body) {
     cluster,
     mutuality: Number(body.dataset.mutuality),
     distinction: Number(body.dataset.distinction),
-    pages: Number(body.dataset.pages),
+    spread: Number(body.dataset.spread),
     searched: [pattern, cluster, text(".examples"), text(".sentence mark"), text(".id")].join("\n").toLowerCase(),
     whole: new RegExp(`^(?:${pattern})$`, body.dataset.origin === "words" ? "i" : ""),
   };

@@ -1,0 +1,178 @@
+import subprocess
+import sys
+
+import pytest
+from selectolax.lexbor import LexborHTMLParser
+
+from nonword_spark import files
+from nonword_spark.patterns.pattern import Pattern
+from tests.report.page_runs import crowded_run, hostile_run, make_run, put, report_of
+
+
+def parsed(run):
+    return LexborHTMLParser(report_of(run))
+
+
+def texts(page, selector):
+    return [" ".join(node.text().split()) for node in page.css(selector)]
+
+
+def sections(page):
+    return [node.attributes["id"] for node in page.css("section")]
+
+
+def test_clusters_show_their_sizes_terms_subtopics_and_pages(tmp_path):
+    page = parsed(make_run(tmp_path))
+    assert texts(page, ".lead") == ["3 pages in 2 clusters, with 3 patterns."]
+    cars = texts(page, "article")[0]
+    for expected in "2 pages · 67%", "XJ[0-9]{1,3}", "cars term", "cars subtopic", "An old saloon":
+        assert expected in cars
+    assert page.css_first("article .line a").attributes["href"] == "https://example.org/0"
+
+
+def test_a_class_goes_by_its_label_and_a_discovered_cluster_by_its_name(tmp_path):
+    page = parsed(make_run(tmp_path, [("cats", "Paws"), ("c7", "Wheels")], []))
+    assert texts(page, ".legend button") == ["All c7", "cats"]
+    assert texts(page, "h3") == ["cats All cats", "All c7"]
+
+
+def test_a_pattern_shows_its_figures_spread_and_sentences(tmp_path):
+    row = parsed(make_run(tmp_path)).css_first("table.patterns tbody")
+    assert texts(row, "tr:first-child td")[1:5] == ["cars", "90%", "0.75", "3 pages"]
+    assert [part.attributes["width"] for part in row.css(".spread rect")] == ["66.7%", "33.3%"]
+    assert "cars 2 cats 1" in texts(row, "dd")
+    assert texts(row, ".more mark") == ["XJ6", "XJ120"]
+
+
+def test_skipped_records_are_counted_and_shown_by_reason(tmp_path):
+    run = make_run(tmp_path, read={"skipped": {"empty": 40, "damaged": 1}, "ignored": {"request": 9}})
+    empty = [
+        {"file": "a.warc", "offset": n, "url": f"http://a.org/{n}", "reason": "empty"} for n in range(40)
+    ]
+    damaged = {
+        "file": "https://me:secret@b.org/b.warc",
+        "offset": 7,
+        "reason": "damaged",
+        "detail": "cut short",
+    }
+    put(run, "skipped", [*empty, damaged])
+    [shown] = texts(parsed(run), "#input")
+    for expected in "40 empty", "9 request", "empty: 5 of 40", "b.org/b.warc at byte 7: cut short":
+        assert expected in shown
+    assert "secret" not in shown
+
+
+def test_gain_and_confusion(tmp_path):
+    gain = {"measure": "accuracy", "without": 0.7, "with": 0.85}
+    confusion = {"labels": ["cars", "cats", "other"], "counts": [[8, 1, 1], [2, 8, 0], [0, 0, 0]]}
+    page = parsed(make_run(tmp_path, pattern_weight=0.5, gain=gain, confusion=confusion))
+    assert texts(page, ".gain td:nth-child(2)") == ["0.700", "0.850"]
+    assert texts(page, ".confusion tbody tr") == ["cars 8 1 1", "cats 2 8 0"]
+    assert texts(page, ".confusion .right") == ["8", "8"]
+    assert "Of 20 labelled pages kept out of learning, 16 got" in texts(page, "#evidence")[0]
+
+
+def test_a_large_confusion_matrix_keeps_the_labels_that_are_confused(tmp_path):
+    counts = [[5 * (row == column) for column in range(200)] for row in range(200)]
+    counts[150][199] = 3
+    page = parsed(make_run(tmp_path, confusion={"labels": [f"L{n}" for n in range(200)], "counts": counts}))
+    labels = texts(page, ".confusion thead th")
+    assert (len(labels), labels[-2:]) == (30, ["L150", "L199"])
+
+
+@pytest.mark.parametrize("worse", [False, True])
+def test_changes_after_relearning(tmp_path, worse):
+    comparison = {"measure": "accuracy", "current": 0.9, "candidate": 0.6, "clearly_worse": worse}
+    run = make_run(tmp_path, command="relearn", version=4, replaces=3, comparison=comparison)
+    gone = {"kind": "pattern", "id": "p1", "cluster": "c9", "name": "A[0-9]", "change": "gone", "detail": ""}
+    put(run, "changes", [gone, gone | {"change": "drifted", "detail": "mutuality 1% to 9%"}])
+    [shown] = texts(parsed(run), "#changes")
+    for expected in "version 3", "from 0.900 to 0.600", "No cluster", "1 drifted, 1 gone", "1% to 9%":
+        assert expected in shown
+    assert ("kept aside" in shown) == worse
+
+
+def test_an_applied_model_has_no_map_or_evidence(tmp_path):
+    run = make_run(tmp_path, command="apply", model="runs/jaguar")
+    files.delete(files.join(run.folder, "map"))
+    put(run, "clusters", [{"cluster": "cars", "label": "cars", "size": 3, "subtopics": [], "pages": []}])
+    page = parsed(run)
+    assert sections(page) == ["clusters", "patterns", "input"]
+    assert "that the model was learned from" in texts(page, "#patterns .intro")[0]
+    assert texts(page, ".patterns tr:first-child .badge") == ["cars", "cats", "cars"]
+
+
+def test_one_page_and_no_patterns(tmp_path):
+    page = parsed(make_run(tmp_path, [("other", "Alone")], [], pattern_weight=0, gain=None))
+    assert texts(page, ".lead") == ["1 page in 1 cluster, with 0 patterns."]
+    assert sections(page) == ["clusters", "patterns", "evidence", "input"]
+
+
+def test_pages_at_one_point_lie_in_the_middle_of_the_map(tmp_path):
+    run = make_run(tmp_path)
+    put(run, "map", [{"cluster": "cars", "url": "u", "title": "", "x": 3.0, "y": float("nan")}] * 2)
+    assert {(dot.attributes["cx"], dot.attributes["cy"]) for dot in parsed(run).css("circle")} == {
+        ("50.0%",) * 2
+    }
+
+
+def test_a_thousand_patterns_and_five_hundred_clusters_are_all_there(tmp_path):
+    html = report_of(crowded_run(tmp_path))
+    page = LexborHTMLParser(html)
+    assert (len(page.css("article")), len(page.css(".regex"))) == (500, 1000)
+    assert len(html.encode()) < 5_000_000
+
+
+def test_text_that_swells_when_escaped_shortens_the_lists_and_says_so(tmp_path):
+    html = report_of(crowded_run(tmp_path, '"' * 900, clusters=700))
+    assert len(html.encode()) < 5_000_000
+    assert "of 700 are here" in html
+
+
+def test_a_huge_word_list_does_not_crowd_out_other_patterns(tmp_path):
+    run = make_run(tmp_path)
+    word_list = {"regex": "|".join(["word"] * 2_000_000), "cluster": "cars"}
+    put(run, "patterns", [word_list, *run.table("patterns").to_pylist()])
+    page = parsed(run)
+    assert len(page.css(".regex")) == 3
+    assert "3 of 4 are here; patterns/ has them all." in texts(page, ".note")
+
+
+def test_a_long_regex_is_never_cut(tmp_path):
+    regex = "|".join(f"A{number}" for number in range(300))
+    assert texts(parsed(make_run(tmp_path, patterns=[Pattern("cars", regex)])), ".regex") == [regex]
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "javascript:hit=1",
+        " JavaScript://http://a.org/%0Ahit=1",
+        "data:text/html,x",
+        "//a.org",
+        "file:///a",
+        "http://a/\x1b",
+    ],
+)
+def test_crawl_text_stays_text(tmp_path, url):
+    html = report_of(hostile_run(tmp_path, url))
+    page = LexborHTMLParser(html)
+    assert [len(page.css(tag)) for tag in ("script", "style", "img", "[data-url]")] == [1, 1, 0, 0]
+    assert all(link.attributes["href"].startswith("#") for link in page.css("a"))
+    assert "\x1b" not in html
+    assert "\u202e" not in html
+    for selector in "h3", ".examples code", "#changes td", "#input li", "option:last-child":
+        assert "<script>window.hit=1</script>" in texts(page, selector)[0]
+        assert r"\x1b[2J\u202e{{7*7}}" in texts(page, selector)[0]
+
+
+def test_a_web_address_cannot_leave_its_attribute(tmp_path):
+    url = "https://a.org/\"onclick='hit=1'><b>?a=1&lt=2"
+    page = parsed(hostile_run(tmp_path, url))
+    assert page.css_first("article .line a").attributes == {"href": url}
+    assert page.css_first("circle").attributes["data-url"] == url
+
+
+def test_the_report_needs_no_spark():
+    code = "import sys, nonword_spark.report.page; print({'pyspark', 'numba', 'sklearn'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

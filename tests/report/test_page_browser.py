@@ -1,0 +1,146 @@
+import shutil
+
+import pytest
+
+from nonword_spark.patterns.pattern import Pattern
+from nonword_spark.patterns.portable import portable
+from nonword_spark.report.page import write_report
+from nonword_spark.report.sql import spark_sql
+from tests.report.page_runs import PATTERNS, crowded_run, hostile_run, make_run
+
+pytestmark = pytest.mark.slow
+
+OFFLINE = [
+    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+    *("--disable-background-networking", "--disable-component-update"),
+]
+XJ, LBS, PRICE = (pattern.regex for pattern in PATTERNS)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium")
+    assert chromium, "these tests need chromium on PATH"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
+
+
+@pytest.fixture
+def visit(browser):
+    """Open a run's report. The test fails if the page logs an error or asks for anything but itself."""
+    context = browser.new_context(offline=True, permissions=["clipboard-read", "clipboard-write"])
+    faults = []
+
+    def open_report(run, width=1200):
+        write_report(run)
+        page, address = context.new_page(), f"file://{run.folder}/report.html"
+        page.on("console", lambda message: faults.append(message.text))
+        page.on("pageerror", faults.append)
+        page.on("request", lambda request: request.url == address or faults.append(request.url))
+        page.set_viewport_size({"width": width, "height": 800})
+        page.goto(address)
+        return page
+
+    open_report.faults = faults
+    yield open_report
+    context.close()
+    assert faults == []
+
+
+def shown(page):
+    return page.locator(".patterns tbody:not([hidden]) .regex").all_text_contents()
+
+
+def test_sorting(visit, tmp_path):
+    page = visit(make_run(tmp_path))
+    assert shown(page) == [XJ, LBS, PRICE]
+    page.get_by_role("button", name="Distinction").press("Enter")
+    assert shown(page) == [LBS, PRICE, XJ]
+    page.get_by_role("button", name="Distinction").press("Enter")
+    assert shown(page) == [XJ, PRICE, LBS]
+    page.get_by_role("button", name="Cluster", exact=True).click()
+    assert shown(page) == [XJ, PRICE, LBS]
+    assert page.locator("[aria-sort=ascending]").all_text_contents() == ["Cluster"]
+
+
+def test_searching_and_choosing_a_cluster(visit, tmp_path):
+    page = visit(make_run(tmp_path))
+    for sought, expected in [("xj120", [XJ]), ("CATS", [LBS]), ("[0-9]+", [LBS, PRICE]), ("(", [])]:
+        page.get_by_label("Search").fill(sought)
+        assert shown(page) == expected
+    page.get_by_role("link", name="see all 2").click()
+    assert shown(page) == [XJ, PRICE]
+
+
+def test_trying_a_token(visit, tmp_path):
+    words = Pattern("cats", "paw|claw", origin="words")
+    own = Pattern("cats", portable(r"\d\-[\&\]]€\x1b?"), origin="user")
+    page = visit(make_run(tmp_path, patterns=[*PATTERNS, words, own]))
+    cases = {"XJ40": [XJ], " (XJ40), ": [XJ], "7  lbs": [LBS], "$5": [PRICE], "Claw": [words.regex]}
+    for token, expected in (cases | {"4-]€": [own.regex], "paws": [], "xj40": [], "XJ4000": []}).items():
+        page.get_by_label("Try a token").fill(token)
+        assert shown(page) == expected
+    assert page.get_by_role("status").text_content() == "No pattern matches “XJ4000”."
+
+
+def test_copying_sql(visit, tmp_path):
+    pattern = Pattern("cars", r"\${1,2}<b>'&amp;  €" + "x" * 400)
+    page = visit(make_run(tmp_path, patterns=[pattern]))
+    page.get_by_role("button", name="Copy SQL").click()
+    page.get_by_role("button", name="Copied").wait_for()
+    assert page.evaluate("navigator.clipboard.readText()") == spark_sql(pattern.text_regex)
+
+
+def test_without_a_clipboard_the_sql_is_selected(visit, tmp_path):
+    page = visit(make_run(tmp_path))
+    page.evaluate("delete Navigator.prototype.clipboard")
+    page.get_by_role("button", name="Copy SQL").first.click()
+    assert page.evaluate("getSelection().toString()") == spark_sql(PATTERNS[0].text_regex)
+
+
+def test_the_map_names_a_page_by_pointer_and_by_keyboard(visit, tmp_path):
+    page = visit(make_run(tmp_path))
+    page.locator("circle").nth(1).click()
+    assert page.locator("figcaption a").get_attribute("href") == "https://example.org/1"
+    page.locator(".legend button", has_text="cats").press("Enter")
+    assert page.locator("circle.faded").count() == 2
+    page.locator(".map").press("ArrowLeft")
+    assert "A male weighs" in page.locator("figcaption").text_content()
+
+
+def test_crawl_text_runs_no_code(visit, tmp_path):
+    page = visit(hostile_run(tmp_path))
+    page.locator(".opener").first.click()
+    page.locator("circle").first.click()
+    page.get_by_label("Try a token").fill("<img src=x onerror=hit=1>")
+    assert "<img src=x" in page.locator("figcaption").text_content()
+    assert "<img src=x" in page.get_by_role("status").text_content()
+    assert page.evaluate("[window.hit, document.images.length, document.scripts.length]") == [None, 0, 1]
+
+
+def test_the_policy_stops_a_script_that_is_not_the_pages_own(visit, tmp_path):
+    page = visit(make_run(tmp_path))
+    with page.expect_console_message():
+        page.evaluate("document.body.appendChild(document.createElement('script')).append('hit = 1')")
+    assert page.evaluate("window.hit") is None
+    assert "Content Security Policy" in visit.faults.pop()
+
+
+def test_many_patterns_come_a_part_at_a_time_and_are_all_searched(visit, tmp_path):
+    page = visit(crowded_run(tmp_path))
+    assert len(shown(page)) == 15
+    page.locator("#show-more").click()
+    assert len(shown(page)) == 215
+    page.locator("#token").fill("M999-1")
+    assert shown(page) == ["M999-[0-9]+"]
+
+
+@pytest.mark.parametrize("width", [320, 760, 1400])
+def test_nothing_is_wider_than_the_window(visit, tmp_path, width):
+    page = visit(hostile_run(tmp_path, "https://example.org/" + "long" * 200), width)
+    page.evaluate(
+        "document.querySelectorAll('.opener, details:not([open]) summary').forEach((e) => e.click())"
+    )
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
