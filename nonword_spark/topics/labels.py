@@ -11,6 +11,7 @@ from nonword_spark.topics.phrases import MIN_PASSAGES, Phrases
 from nonword_spark.topics.vectors import DECIMALS, scale_columns, unit_rows
 
 CANDIDATES = 40
+MIN_COVERAGE = 0.05
 # By words: two or three read better than one, and more read like a sentence.
 LENGTH_FACTORS = (1.0, 1.8, 1.6, 1.1)
 CUT_OFF_PENALTY = 0.8
@@ -67,7 +68,9 @@ class Labeller:
         coverage = (holders + self._in_titles @ is_member) / (2 * is_member.sum())
         precision = holders / np.diff(self._holders.indptr)
         scores = cosines * np.sqrt(coverage * precision) * self._form
-        return np.where(holders >= MIN_PASSAGES, scores, 0).round(DECIMALS)
+        return np.where(holders >= max(MIN_PASSAGES, MIN_COVERAGE * is_member.sum()), scores, 0).round(
+            DECIMALS
+        )
 
     def _in_full(self, phrase: int, further: np.ndarray, holders: np.ndarray) -> int:
         """A single word gives way to a phrase in which many of its users have it."""

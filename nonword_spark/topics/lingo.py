@@ -26,11 +26,11 @@ def lingo(phrases: Phrases, settings: TopicSettings) -> list[Group]:
     candidate_vectors = unit_rows(scale_columns(phrases.terms()[candidates], weights))
     scores = _best_phrases(concepts, candidate_vectors)
     groups = []
-    for label in _prune(scores, candidate_vectors, settings.label_similarity):
+    for label in prune_labels(scores, candidate_vectors, settings.label_similarity):
         members = _assign(vectors, candidate_vectors[[label]], settings.assignment_threshold)
         if len(members) >= MIN_PASSAGES:
             groups.append(Group(phrases.spelling(candidates[label]), scores[label] * len(members), members))
-    return _merge(groups, settings.merge_overlap)
+    return merge_groups(groups, settings.merge_overlap)
 
 
 def tf_idf(passages: Passages) -> tuple[sp.csr_array, np.ndarray]:
@@ -57,7 +57,7 @@ def _best_phrases(concepts: np.ndarray, candidates: sp.csr_array) -> dict[int, f
     return scores
 
 
-def _prune(scores: dict[int, float], candidates: sp.csr_array, threshold: float) -> list[int]:
+def prune_labels(scores: dict[int, float], candidates: sp.csr_array, threshold: float) -> list[int]:
     labels = sorted(scores, key=lambda label: (-scores[label], label))
     vectors = candidates[np.array(labels, int)]
     cosines = (vectors @ vectors.T).toarray()
@@ -73,7 +73,7 @@ def _assign(vectors: sp.csr_array, label: sp.csr_array, threshold: float) -> np.
     return np.argsort(-cosines, kind="stable")[: np.count_nonzero(cosines > threshold)]
 
 
-def _merge(groups: list[Group], overlap: float) -> list[Group]:
+def merge_groups(groups: list[Group], overlap: float) -> list[Group]:
     """A group that mostly shares its passages with a better one joins it."""
     merged: list[Group] = []
     for group in sorted(groups, key=lambda group: (-group.score, group.label)):

@@ -18,6 +18,8 @@ from nonword_spark.topics.subtopics import find_subtopics
 CANDIDATE_NAMES = 10
 # What every term weighs, so that the commonest phrase names a cluster whose own terms are all rare.
 BASE_WEIGHT = 0.02
+HEADING_WORDS = 6
+HEADING_CHARACTERS = 60
 UNNAMED = "Unnamed"
 
 _PARTS = re.compile(r"\n|: | [-–—|·»]{1,2} ")
@@ -41,14 +43,16 @@ def describe_cluster(
     """Describe a cluster from some of its pages and the weights of the terms that set it apart."""
     pages = sorted(map(Passage, titles, texts, languages), key=content_order)
     if len(pages) < MIN_PASSAGES:
-        return Description([], [])
+        return Description(_by_heading(pages), [])
     passages = prepare(list(_without_repeats(pages)), "", text_settings, (FILLER_WORDS,))
     phrases = find_phrases(passages, settings.max_phrase_words)
     labeller = Labeller(phrases, settings.phrases_per_name)
     names = list(
         islice(labeller.names(_concept(passages, term_weights), np.ones(len(pages), bool)), CANDIDATE_NAMES)
     )
-    return Description(names, find_subtopics(phrases, names[0][0] if names else "", settings))
+    return Description(
+        names or _by_heading(pages), find_subtopics(phrases, names[0][0] if names else "", settings)
+    )
 
 
 def choose_names(descriptions: Mapping[str, Description], taken: Collection[str]) -> dict[str, str]:
@@ -66,6 +70,14 @@ def choose_names(descriptions: Mapping[str, Description], taken: Collection[str]
         chosen[cluster] = next(name for name in numbered if name.casefold() not in used)
         used.add(chosen[cluster].casefold())
     return {cluster: chosen[cluster] for cluster in descriptions}
+
+
+def _by_heading(pages: Sequence[Passage]) -> list[tuple[str, float]]:
+    """Pages with no phrase in common go by the title, or the first words, of one of them."""
+    headings = (
+        " ".join((page.title or page.text).split()[:HEADING_WORDS])[:HEADING_CHARACTERS] for page in pages
+    )
+    return [(heading, 0.0) for heading in islice(filter(None, headings), CANDIDATE_NAMES)]
 
 
 def _without_repeats(pages: Sequence[Passage]) -> Iterator[Passage]:

@@ -132,7 +132,7 @@ def _typical_patterns(
     """The patterns that hit a larger share of the group's pages than of the other hits."""
     here, elsewhere = (Counter(key for page in side for key in page.tokens) for side in (inside, outside))
     lead = {key: here[key] / len(inside) - elsewhere[key] / max(len(outside), 1) for key in here}
-    typical = [key for key in here if here[key] > 1 and lead[key] >= MIN_PATTERN_SHARE]
+    typical = [key for key in patterns if here[key] > 1 and lead[key] >= MIN_PATTERN_SHARE]
     typical.sort(key=lambda key: (-lead[key] * patterns[key]["distinction"], key))
     return [
         TypicalPattern(key, patterns[key]["regex"], here[key], _examples(key, inside))
