@@ -5,7 +5,8 @@ import re
 
 # The later forms are a secret with a slash in it, as AWS issues them. It must not be taken for a port.
 _LOGIN = re.compile(r"://([^\s/?#]*|[^\s/:@\[]+:(?!\d+[/?#])[^\s@]*|(?<=s3://)[^\s/:@]+:[^\s@]*)@")
-_QUERY = re.compile(r"(?<=\S)\?(?=[\w.%-]+=|[\w.%-]{16})[^\s'\"]+")
+# In a local path or an S3 key a question mark is part of the name. The HTTP client's errors say `url: /path`.
+_QUERY = re.compile(r"((?:(?<!s3)(?<!s3a)(?<!file)://|url: /)[^\s?]*)(\?[^\s'\"]+)")
 # A signature can go by any name, so a value stays only where it commonly tells one file from another.
 _HIDDEN_VALUE = re.compile(r"([?&](?!(?:id|file|filename|name|path|part|page|version)=)(?:[^=&]+=)?)[^&]*")
 _SECRET_VARIABLES = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
@@ -23,7 +24,7 @@ def split_login(url: str) -> tuple[str, str]:
 def redact(text: str) -> str:
     """The text without the logins and query values of its URLs, and without the environment's AWS keys."""
     text = _LOGIN.sub("://", text)
-    text = _QUERY.sub(lambda query: _HIDDEN_VALUE.sub(r"\1***", query[0]), text)
+    text = _QUERY.sub(lambda url: url[1] + _HIDDEN_VALUE.sub(r"\1***", url[2]), text)
     for name in _SECRET_VARIABLES:
         if len(secret := os.environ.get(name, "")) >= _SHORTEST_SECRET:
             text = text.replace(secret, "***")

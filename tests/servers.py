@@ -1,6 +1,7 @@
 """Servers on loopback for tests of remote storage."""
 
 import logging
+import math
 import re
 import threading
 from collections import Counter
@@ -10,6 +11,19 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.request import ProxyHandler, Request, build_opener
 
 BUCKET = "test-bucket"
+
+
+def s3_environment(endpoint):
+    """Variables that keep an S3 client at `endpoint` and away from any real account."""
+    return {
+        "AWS_ENDPOINT_URL": endpoint,
+        "AWS_ENDPOINT_URL_S3": endpoint,
+        "AWS_REGION": "us-east-1",
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "AWS_ACCESS_KEY_ID": "dummy-access-key-id",
+        "AWS_SECRET_ACCESS_KEY": "dummy-secret-access-key",
+        "AWS_EC2_METADATA_DISABLED": "true",
+    }
 
 
 @contextmanager
@@ -25,15 +39,7 @@ def s3_server():
         # All of moto's servers in one process share their state.
         for method, path in (("POST", "moto-api/reset"), ("PUT", BUCKET)):
             build_opener(ProxyHandler({})).open(Request(f"{endpoint}/{path}", method=method)).close()
-        yield {
-            "AWS_ENDPOINT_URL": endpoint,
-            "AWS_ENDPOINT_URL_S3": endpoint,
-            "AWS_REGION": "us-east-1",
-            "AWS_DEFAULT_REGION": "us-east-1",
-            "AWS_ACCESS_KEY_ID": "dummy-access-key-id",
-            "AWS_SECRET_ACCESS_KEY": "dummy-secret-access-key",
-            "AWS_EC2_METADATA_DISABLED": "true",
-        }
+        yield s3_environment(endpoint)
     finally:
         server.stop()
 
@@ -44,7 +50,9 @@ class Site:
 
     files: dict[str, bytes]
     drop_after: int | None = None
-    """Every response breaks off after this many bytes of its body."""
+    """A response breaks off after this many bytes of its body."""
+    drops: float = math.inf
+    """How many more responses do so."""
     ranges: bool = True
     statuses: list[int] = field(default_factory=list)
     """The next requests fail with these."""
@@ -107,6 +115,12 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Length", str(len(body)))
         self.send_header("Last-Modified", "Thu, 01 Jan 2026 00:00:00 GMT")
         self.end_headers()
-        self.wfile.write(body[: site.drop_after])
-        self.close_connection = site.drop_after is not None and len(body) > site.drop_after
+        if self.command == "GET":
+            if site.drop_after is not None and len(body) > site.drop_after and site.drops > 0:
+                site.drops -= 1
+                body, self.close_connection = body[: site.drop_after], True
+            self.wfile.write(body)
         return None
+
+    def do_HEAD(self):
+        self.do_GET()

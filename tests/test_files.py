@@ -87,7 +87,14 @@ def test_redact(text, shown, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "text", ["http://site.invalid:80/@ann", "s3://bucket/a@b", "/crawl/a?.warc", "Why? a=b"]
+    "text",
+    [
+        "http://site.invalid:80/@ann",
+        "s3://bucket/a@b",
+        "/mirror/a.php?p=2",
+        "s3://bucket/a?.warc",
+        "Why? a=b",
+    ],
 )
 def test_redact_leaves_other_text(text):
     assert files.redact(text) == text

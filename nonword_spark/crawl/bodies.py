@@ -9,6 +9,7 @@ from nonword_spark.crawl.compression import CORRUPT, GZIP, ZSTD, Codec
 from nonword_spark.crawl.sniffing import is_binary, is_html
 
 MOST_LAYERS = 3
+SIGNATURES = (GZIP.magic, ZSTD.magic)
 _CHUNK_SIZE = re.compile(rb"([0-9a-fA-F]{1,12})[ \t]*(?:;[^\r\n]*)?(\r?)\n")
 _CHUNK_END = re.compile(rb"\r?\n")
 _FEED = 1 << 16
@@ -39,10 +40,10 @@ def dechunk(body: bytes) -> tuple[bytes, bool] | None:
 
 def decompress(body: bytes, claimed: str, limit: int) -> tuple[bytes, bool]:
     """The body without the encodings that it really has, and whether it is complete."""
-    unmarked = [name for name in re.findall(r"\w+", claimed) if name in _UNMARKED] if claimed else []
+    unmarked = [name for name in re.findall(r"\w+", claimed) if name in _UNMARKED]
     complete = True
     for _ in range(MOST_LAYERS):
-        if body.startswith((GZIP.magic, ZSTD.magic)):
+        if body.startswith(SIGNATURES):
             body, whole = _members(body, GZIP if body.startswith(GZIP.magic) else ZSTD, limit)
         elif unmarked:
             body, whole = _if_encoded(body, unmarked.pop(), limit)

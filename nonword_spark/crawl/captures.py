@@ -101,7 +101,10 @@ def _decode(body: bytes, headers: Fields, limit: int) -> tuple[bytes, bool]:
         body, complete = bodies.dechunk(body) or (body, True)
     else:
         complete = len(body) >= (parse_count(headers.get("content-length", "").rstrip()) or 0)
-    body, whole = bodies.decompress(body, f"{headers.get('content-encoding', '')} {transfer}".strip(), limit)
+    claimed = headers.get("content-encoding", "") + (f",{transfer}" if transfer else "")
+    if not claimed and not body.startswith(bodies.SIGNATURES):
+        return body, complete
+    body, whole = bodies.decompress(body, claimed, limit)
     return body, complete and whole
 
 

@@ -30,8 +30,8 @@ SIDE_FILE = _pattern(
 )
 # These could be pages, but beside archives they are a crawler's or a keeper's notes.
 BESIDE_ARCHIVES = _pattern(
-    r"/(?:(?:readme|licen[cs]e|seeds|urls|(?:tag)?manifest|bagit|bag-info|checksums?|\w+sums)\b[^/]*(?<!\.gz)"
-    r"|[^/]*-report\.txt|(?:logs|reports|indexes)/[^/]+|pages/(?:extra)?pages\.jsonl|datapackage[^/]*\.json)$"
+    r"/(?:(?:readme|licen[cs]e|seeds|urls|(?:tag)?manifest-\w+|bagit|bag-info|(?:check|md5|sha\d+)sums)"
+    r"(?:\.txt|\.md)?|[^/]*-report\.txt|logs/[^/]+\.txt|pages/(?:extra)?pages\.jsonl|datapackage[^/]*\.json)$"
 )
 
 

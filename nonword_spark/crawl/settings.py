@@ -15,7 +15,7 @@ class CrawlSettings(Section):
     Empty: the folder that holds the list."""
 
     split_bytes: int = Field(256 * MEGABYTE, ge=1)
-    """The most stored bytes that one task reads, where the format allows a file to be divided."""
+    """About the most stored bytes that one task reads, where the format allows a file to be divided."""
 
     max_record_bytes: int = Field(32 * MEGABYTE, ge=1024, le=1024 * MEGABYTE)
     """A page whose record, row or file is longer is skipped as `record_too_large`."""

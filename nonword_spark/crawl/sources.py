@@ -87,11 +87,11 @@ def _describe_all(paths: Sequence[str], settings: CrawlSettings) -> Iterator[fil
 def _choose(folder: str, entries: list[files.Entry]) -> Iterator[Source]:
     """The files of a folder, without those that are hidden, unfinished or a crawler's side files."""
     unwanted = [names.HIDDEN, names.UNFINISHED, names.SIDE_FILE]
-    has_archives = any(names.ARCHIVE.search(entry.path.removesuffix(".open")) for entry in entries)
+    if any(names.ARCHIVE.search(entry.path.removesuffix(".open")) for entry in entries):
+        unwanted.append(names.BESIDE_ARCHIVES)
     for entry in entries:
         name = entry.path[len(folder.rstrip("/")) :]
-        is_note = has_archives and names.BESIDE_ARCHIVES.search(name) and not names.ARCHIVE.search(name)
-        if not is_note and not any(pattern.search(name) for pattern in unwanted):
+        if not any(pattern.search(name) for pattern in unwanted):
             yield Source(entry.path, entry.size, entry.modified, named=False)
 
 

@@ -17,7 +17,7 @@ from nonword_spark.crawl.window import Window
 MAGIC = b"PK\x03\x04"
 # The lengths of the name and of the extra field close a member's local header.
 _LOCAL_HEADER = struct.Struct("<26xHH")
-# The last stands for an encrypted member or an unknown method.
+# The last stands for an encrypted member.
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, OSError, ValueError, RuntimeError)
 
 
@@ -51,7 +51,11 @@ def _read_member(
     # A stored member is shared out like a file; a compressed one goes whole to the split with its top.
     if not has_top and not (is_stored and 0 < start < member.compress_size):
         return
+    lost_bytes = min(member.compress_size, split.source.size)
     try:
+        if not is_stored and member.compress_type != zipfile.ZIP_DEFLATED:
+            # `zipfile` expands the other methods without bound.
+            raise zipfile.BadZipFile("it is neither stored nor deflated")
         stream.seek(top)
         base = top + _LOCAL_HEADER.size + sum(_LOCAL_HEADER.unpack(stream.read(_LOCAL_HEADER.size)))
         content = Content.of(
@@ -61,6 +65,6 @@ def _read_member(
             yield from archive.read(file, max(start, 0), end if is_stored else FAR, settings, base)
         elif has_top:
             detail = f"{member.filename} looks like {sniffing.looks_like(content.head)}"
-            yield Skip(file, top, None, "not_an_archive", detail, member.compress_size)
+            yield Skip(file, top, None, "not_an_archive", detail, lost_bytes)
     except _UNREADABLE as error:
-        yield Skip(file, top, None, "damaged", f"{member.filename}: {error}", member.compress_size)
+        yield Skip(file, top, None, "damaged", f"{member.filename}: {error}", lost_bytes)

@@ -18,6 +18,7 @@ from tests.crawl.builders import (
     page_records,
     pages,
     read_bytes,
+    reasons,
     record,
     skips,
     url,
@@ -97,6 +98,11 @@ def test_wacz(tmp_path, method, cuts):
     data = wacz({"a.warc.gz": pack(records[:50]), "b.warc": pack(records[50:], "")}, method)
     found = read_bytes(tmp_path, "a.wacz", data, cuts=cuts)
     assert sorted(page.url for page in found) == sorted(map(url, range(60)))
+
+
+def test_a_member_that_cannot_be_expanded_safely_is_a_loss(tmp_path):
+    data = wacz({"a.warc": pack(page_records(5), "")}, zipfile.ZIP_BZIP2)
+    assert reasons(read_bytes(tmp_path, "a.wacz", data)) == ["damaged"]
 
 
 def test_a_wacz_without_its_directory_is_salvaged(tmp_path):

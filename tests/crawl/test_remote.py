@@ -23,7 +23,7 @@ from tests.crawl.builders import (
     url,
 )
 from tests.crawl.test_tables import TABLES, as_parquet
-from tests.servers import BUCKET, http_server, s3_server
+from tests.servers import BUCKET, http_server, s3_environment, s3_server
 
 pytestmark = pytest.mark.slow
 
@@ -130,6 +130,18 @@ def test_s3_files_folders_and_globs(monkeypatch):
         assert {page.file for page in found} == {f"{root}/2/a.parquet"}
         with pytest.raises(UsageError, match="No such input"):
             read(f"{root}/3")
+
+
+def test_s3_reads_outlast_dropped_connections_and_report_a_refusal(monkeypatch):
+    # For reading one object, a web server is all the S3 that it takes.
+    with http_server({"/bucket/a.warc.gz": ARCHIVE}, drop_after=1000, drops=5) as site:
+        for name, value in s3_environment(site.url).items():
+            monkeypatch.setenv(name, value)
+        assert bodies(read("s3://bucket/a.warc.gz")) == PAGES
+        assert site.drops == 0
+        site.statuses = [403] * 9
+        with pytest.raises(UsageError, match="denied"):
+            read("s3://bucket/a.warc.gz")
 
 
 @pytest.mark.skipif(not shutil.which("wget"), reason="wget is not installed")

@@ -40,6 +40,12 @@ def test_a_folder_gives_its_archives_without_side_files(crawl):
     assert find(crawl, crawl) == ARCHIVES
 
 
+def test_pages_beside_archives_are_kept(crawl):
+    for name in ("license.html", "reports/2025.html", "urls.jsonl"):
+        (crawl / name).write_bytes(html(1))
+    assert len(find(crawl, crawl)) == len(ARCHIVES) + 3
+
+
 def test_sources_are_absolute_distinct_sorted_and_picklable(crawl, monkeypatch):
     monkeypatch.chdir(crawl)
     (crawl / "link.warc.gz").symlink_to("a.warc.gz")
