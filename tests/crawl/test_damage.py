@@ -42,7 +42,7 @@ def members_of(suffix):
         lambda member: member[:-200] + bytes(100) + member[-100:],
         lambda member: bytes(len(member)),
         lambda member: member[:9],
-        lambda member: member[30:],
+        lambda member: member[33:],
     ],
     ids=["cut", "hole", "zeroed", "stub", "headless"],
 )
