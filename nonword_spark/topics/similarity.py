@@ -15,8 +15,9 @@ FIELD_WEIGHTS = (2.0, 1.0, 1.0)
 FOUNDERS = 2000
 # Shared neighbours count as they would among this many passages, so that one threshold suits every size.
 NEIGHBOURHOOD = 200
-# Long texts all resemble each other, so the threshold is at least this share of the mean similarity.
-ABOVE_CHANCE = 0.9
+# Long texts share some words whatever they are about. That much of each cosine is taken off.
+CHANCE_QUANTILE = 2 / 3
+MOST_BY_CHANCE = 0.1
 # A passage stays out of every group unless it reaches this share of the threshold.
 JOINING_SHARE = 0.25
 ROUNDS = 3
@@ -53,6 +54,7 @@ def similarities_of(vectors: sp.csr_array) -> np.ndarray:
     """Two snippets on one subject often share no word, but they resemble the same others."""
     cosines = (vectors @ vectors.T).toarray()
     np.fill_diagonal(cosines, 0)
+    cosines = (cosines - min(np.quantile(cosines, CHANCE_QUANTILE), MOST_BY_CHANCE)).clip(min=0)
     shared = cosines @ cosines.T * (NEIGHBOURHOOD / max(len(cosines), NEIGHBOURHOOD / 2))
     lengths = np.sqrt(1 + shared.diagonal())
     similarities = (2 * cosines + shared) / np.outer(lengths, lengths)
@@ -63,7 +65,7 @@ def similarities_of(vectors: sp.csr_array) -> np.ndarray:
 def _found_groups(similarities: np.ndarray, settings: TopicSettings) -> np.ndarray:
     """Average-link clustering, then rounds in which each passage moves to the group that suits it best."""
     pairs = similarities[np.triu_indices(len(similarities), 1)]
-    threshold = max(settings.min_similarity, ABOVE_CHANCE * pairs.mean())
+    threshold = settings.min_similarity
     numbers = fcluster(linkage(1 - pairs, "average"), 1 - threshold, "distance")
     for _ in range(ROUNDS):
         numbers = _renumber(numbers, settings.max_topics)

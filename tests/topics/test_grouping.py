@@ -117,6 +117,17 @@ def test_other_scripts(query, titles, names):
     assert found == {names[0]: [1, 2], names[1]: [3, 4]}
 
 
+def test_words_that_all_long_texts_share_do_not_join_their_meanings():
+    draw, common = random.Random(0), [f"common{number}" for number in range(300)]
+
+    def text(subject):
+        own = [f"{subject}{number}" for number in range(100)]
+        return ", ".join([subject, *draw.sample(own, 25), *draw.sample(common, 40)])
+
+    topics = grouped(titled([text("tennis") for _ in range(10)] + [text("law") for _ in range(40)]))
+    assert sorted(map(int, topics[-1].ids)) == list(range(1, 11))
+
+
 def test_results_past_the_founders_join_the_groups(monkeypatch):
     monkeypatch.setattr(similarity, "FOUNDERS", 20)
     titles = [f"{subject}, item{number}" for number in range(50) for subject in ("red wine", "goat cheese")]
