@@ -131,6 +131,25 @@ def relearn(
 
 
 @app.command()
+def experiment(
+    inputs: Inputs,
+    labels: Annotated[str, Option(metavar="FILE", help="A table of url (or host) and label.")],
+    out: Out,
+    patterns: PatternsFile = None,
+    overwrite: Overwrite = False,
+    config: Config = None,
+    overrides: Overrides = None,
+) -> None:
+    """Repeat the thesis's experiments and sweeps on a labelled crawl."""
+    from nonword_spark.commands.experiment import experiment
+    from nonword_spark.job import Job
+    from nonword_spark.report.terminal import print_run
+
+    job = Job.from_files(_settings(config, overrides), labels, None, patterns)
+    print_run(experiment(inputs, out, job, overwrite=overwrite))
+
+
+@app.command()
 def versions(store: StoreFolder) -> None:
     """List the versions of a store."""
     from nonword_spark.report.terminal import print_versions

@@ -12,6 +12,7 @@ from pydantic.fields import FieldInfo
 from nonword_spark.clustering.settings import ClusteringSettings
 from nonword_spark.crawl.settings import CrawlSettings
 from nonword_spark.errors import UsageError
+from nonword_spark.experiments.settings import ExperimentSettings
 from nonword_spark.patterns.settings import PatternSettings
 from nonword_spark.section import Section
 from nonword_spark.store.settings import StoreSettings
@@ -29,6 +30,7 @@ class Settings(Section):
     patterns: PatternSettings = Field(default_factory=PatternSettings)
     topics: TopicSettings = Field(default_factory=TopicSettings)
     store: StoreSettings = Field(default_factory=StoreSettings)
+    experiment: ExperimentSettings = Field(default_factory=ExperimentSettings)
 
     def changed(self, values: Mapping[str, Any]) -> "Settings":
         """A checked copy with new values, named as `section.key`."""

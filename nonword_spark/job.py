@@ -31,7 +31,7 @@ class Job:
     def identity(self) -> Json:
         """All that the result depends on, beside the documents."""
         return {
-            "settings": self.settings.model_dump(exclude={"crawl", "store"}),
+            "settings": self.settings.model_dump(exclude={"crawl", "store", "experiment"}),
             "labels": self.labels and self.labels.by_key,
             "clusters": self.clusters,
             "rules": self.rules,

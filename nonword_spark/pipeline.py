@@ -69,7 +69,7 @@ class Pipeline:
     held_out_pages: int = 0
 
     def learn(self, documents: Corpus) -> Learned:
-        corpus, sample = self._take_census(documents)
+        corpus, sample = self.take_census(documents)
         fit = self._find_classes(corpus, sample)
         patterns = self._find_patterns(corpus, fit.model)
         assigned, model = self._assign(corpus, sample, fit, patterns)
@@ -79,7 +79,7 @@ class Pipeline:
             model.save(self.output.cleared("model"))
         return Learned(model, sample.held_out, counts | fit.evidence | sample.facts)
 
-    def _take_census(self, documents: Corpus) -> tuple[Corpus, Sample]:
+    def take_census(self, documents: Corpus) -> tuple[Corpus, Sample]:
         job, layer = self.job, Layer(self.output.path(WORK, "copies"), CENSUS)
         census = Census(job.settings.clustering, job.labels, job.clusters is None, self.held_out_pages)
         corpus = documents.with_layer(layer)

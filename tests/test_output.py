@@ -60,7 +60,7 @@ def test_too_much_loss_stops_the_run_and_less_is_reported(tmp_path):
 
 
 def interrupt(monkeypatch, step, *command):
-    def press_control_c(*_):
+    def press_control_c(*_, **__):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patched:

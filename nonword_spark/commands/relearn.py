@@ -85,5 +85,5 @@ def _starting_point(store: Store) -> TrainedModel | None:
         return None
     current = TrainedModel.load(store.folder)
     newest = TrainedModel.load(store.versions()[max(store.versions())].folder)
-    issued = max(current.classifier.issued, newest.classifier.issued)
-    return replace(current, classifier=replace(current.classifier, issued=issued))
+    ids_used = max(current.classifier.ids_used, newest.classifier.ids_used)
+    return replace(current, classifier=replace(current.classifier, ids_used=ids_used))

@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from nonword_spark import files
 from nonword_spark.errors import UsageError
+from nonword_spark.report.page import write_report
 from nonword_spark.store.models import TrainedModel
 from nonword_spark.store.runs import Run
 from nonword_spark.store.tables import write_table
@@ -35,3 +36,4 @@ def _rename_in(run: Run, cluster: str, name: str) -> None:
         clusters = run.table("clusters")
         rows = [row | {"label": name} if row["cluster"] == cluster else row for row in clusters.to_pylist()]
         write_table(files.join(run.folder, "clusters"), pa.Table.from_pylist(rows, clusters.schema))
+        write_report(run)

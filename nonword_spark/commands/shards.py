@@ -42,14 +42,13 @@ def archives_to_learn_from(inputs: Inputs, newest: Run | None) -> list[Archive]:
     reading = reading_identity(settings)
 
     def archive(path: str, size: int, modified: int, own: Inputs | None, earlier_shard: str = "") -> Archive:
-        path = files.redact(path)
         return Archive(path, size, modified, digest(path, size, modified, reading), own, earlier_shard)
 
     history = zip(newest.manifest["archives"], newest.manifest["shards"], strict=True) if newest else ()
     found = [
         *(archive(**record, own=None, earlier_shard=shard) for record, shard in history),
-        *(archive(one.path, one.size, one.modified, Inputs([one], [], settings)) for one in inputs.sources),
-        *(archive(run.folder, 0, run.finished_ns(), Inputs([], [run], settings)) for run in inputs.runs),
+        *(archive(one.file, one.size, one.modified, Inputs([one], [], settings)) for one in inputs.sources),
+        *(archive(files.redact(run.folder), 0, run.finished_ns(), Inputs([], [run], settings)) for run in inputs.runs),
     ]
     latest = sorted({one.path: one for one in found}.values(), key=lambda one: one.path)
     if not latest:

@@ -30,9 +30,6 @@ DEFAULTS = {
     "spark.ui.showConsoleProgress": "false",
     # Lets each task cut its rows down before a shuffle that keeps the first few thousand of a group.
     "spark.sql.optimizer.windowGroupLimitThreshold": "10000000",
-    # glibc would hand the parser's memory back to the kernel after every page, and fault it in again.
-    "spark.executorEnv.MALLOC_TRIM_THRESHOLD_": str(256 << 20),
-    "spark.executorEnv.MALLOC_MMAP_THRESHOLD_": str(32 << 20),
 }
 
 

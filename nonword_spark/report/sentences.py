@@ -40,7 +40,8 @@ def gain_sentence(manifest: Json) -> str | None:
     weight = f"Pattern weight {manifest['pattern_weight']:g}"
     if not (gain := manifest["gain"]):
         return f"{weight}; no gain was measured."
-    return f"{weight}. On held-out pages, {gain['measure']} is {gain['without']:.3f} without patterns and {gain['with']:.3f} with."
+    figures = f"{gain['without']:.3f} without patterns and {gain['with']:.3f} with"
+    return f"{weight}. On held-out pages, {gain['measure']} is {figures}."
 
 
 def _ranked(counts: Mapping[str, int]) -> list[tuple[str, int]]:

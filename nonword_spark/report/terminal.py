@@ -33,6 +33,8 @@ def print_run(run: Run, patterns_each: int = 3) -> None:
         _print_lines(console, [gain])
     if run.has("changes"):
         _print_lines(console, _change_lines(run))
+    if run.has("results"):
+        _print_results(console, run)
 
 
 def print_versions(store: Store) -> None:
@@ -67,6 +69,23 @@ def _print_cluster(console: Console, cluster: Json, patterns: list[Json], shown:
     ]
     if rows:
         console.print(_table(["pattern", "mutuality", "distinction", "examples"], rows))
+
+
+def _print_results(console: Console, run: Run) -> None:
+    """The best point of each sweep. It was picked on the pages that it is scored on, so it flatters."""
+    ranked = sorted(run.table("results").to_pylist(), key=lambda row: row["accuracy"])
+    best = {(row["experiment"], row["patterns"], row["features"]): row for row in ranked}
+    rows = [
+        (
+            *sweep,
+            f"{row['accuracy']:.3f}" + (f" ± {row['accuracy_sd']:.3f}" if row["seeds"] > 1 else ""),
+            f"{row['ari']:.3f}",
+            ", ".join(f"{name} {row[name]}" for name in ("s", "t", "limit", "w", "tie_break") if row[name] is not None),
+        )
+        for sweep, row in sorted(best.items())
+    ]
+    console.print("\nThe best point of each sweep, which flatters the larger sweeps; results/ and figures/ have all.")
+    console.print(_table(["experiment", "patterns", "features", "accuracy", "ARI", "at"], rows))
 
 
 def _change_lines(run: Run) -> Iterator[str]:

@@ -84,7 +84,7 @@ def reading_identity(settings: Settings) -> object:
 
 
 def _is_folder(path: str) -> bool:
-    return not path.startswith(("http://", "https://")) and files.is_folder(path)
+    return not files.is_http(path) and files.is_folder(path)
 
 
 def _is_sampled(url: str, share: float) -> bool:

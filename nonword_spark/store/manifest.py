@@ -12,6 +12,7 @@ from nonword_spark.store.tables import Json
 from nonword_spark.text.fingerprint import fingerprint
 
 LIBRARIES = ("pyarrow", "numpy", "scipy", "scikit-learn", "selectolax")
+MAY_HOLD_CREDENTIALS = ("inputs", "model", "settings")
 
 
 def manifest(command: str, settings: Settings, intake: Intake, **facts: object) -> Json:
@@ -24,7 +25,7 @@ def manifest(command: str, settings: Settings, intake: Intake, **facts: object) 
         "settings": settings.model_dump(mode="json"),
         "versions": {"python": platform.python_version()} | {name: metadata.version(name) for name in LIBRARIES},
     }
-    return _redacted(content)
+    return content | {key: _redacted(content[key]) for key in MAY_HOLD_CREDENTIALS if key in content}
 
 
 def _redacted(value: Any) -> Any:

@@ -6,6 +6,7 @@ from typing import Self
 
 from nonword_spark import files
 from nonword_spark.errors import UsageError
+from nonword_spark.report.page import write_report
 from nonword_spark.store.formats import read_marked, write_marked
 from nonword_spark.store.runs import MANIFEST, STARTED, WORK, Run
 from nonword_spark.store.tables import Json
@@ -50,6 +51,9 @@ class Output:
 
     def commit(self, manifest: Json, written: Sequence[str]) -> Run:
         """Make the named results the target's only ones. The manifest goes last: it says that the run is whole."""
+        if "clusters" in written:
+            write_report(Run(self.folder, manifest))
+            written = [*written, "report.html"]
         files.delete(files.join(self.target, MANIFEST))
         for name in RESULTS:
             if name not in written or self.folder != self.target:

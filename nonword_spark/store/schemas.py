@@ -101,3 +101,17 @@ MAP = pa.schema(
         "y": pa.float64(),
     }
 )
+
+TRIAL_COLUMNS = {
+    **{name: pa.string() for name in ("experiment", "patterns", "features", "grouping", "tie_break")},
+    "s": pa.int64(),
+    "t": pa.float64(),
+    "limit": pa.int64(),
+    "w": pa.float64(),
+}
+
+RESULTS = pa.schema(
+    TRIAL_COLUMNS
+    | {"seeds": pa.int64()}
+    | {name: pa.float64() for name in ("count", "accuracy", "accuracy_sd", "ari", "ari_sd")}
+)

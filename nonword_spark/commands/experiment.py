@@ -1,0 +1,64 @@
+"""`experiment`: ingest once, then run the thesis's sweeps in parallel."""
+
+import logging
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+import pyarrow.compute as pc
+
+from nonword_spark import files
+from nonword_spark.clustering.pages import OTHER, Pages
+from nonword_spark.commands.batch import INGESTED, read, working_in
+from nonword_spark.engine.tasks import parallel_map
+from nonword_spark.errors import UsageError
+from nonword_spark.experiments.plan import Trial, plan_trials
+from nonword_spark.experiments.summary import summarise
+from nonword_spark.experiments.trials import Laboratory
+from nonword_spark.job import Job
+from nonword_spark.pipeline import Pipeline
+from nonword_spark.report.plots import figures
+from nonword_spark.stages.inputs import Inputs
+from nonword_spark.store.manifest import manifest
+from nonword_spark.store.runs import Run
+from nonword_spark.store.tables import write_table
+
+log = logging.getLogger(__name__)
+
+TRIALS_A_TASK = 40
+
+
+def experiment(paths: Sequence[str], out: str, job: Job, *, overwrite: bool = False) -> Run:
+    inputs, settings = Inputs.find(paths, job.settings), job.settings.experiment
+    with working_in(out, overwrite, paths) as (output, runner):
+        intake, corpus = read(inputs, output, runner)
+        _, sample = Pipeline(job, output, runner).take_census(corpus)
+        laboratory = Laboratory(_labelled(sample.pages, settings.pages), job.settings, job.rules)
+        trials = _runnable(laboratory, plan_trials(settings))
+        tasks = [
+            (job.settings.clustering.seed + repeat, trials[first : first + TRIALS_A_TASK])
+            for first in range(0, len(trials), TRIALS_A_TASK)
+            for repeat in range(settings.seeds)
+        ]
+        with runner.timed("trials", f"Running {len(trials):,} trials with {settings.seeds} seeds each"):
+            rows = parallel_map(runner.spark, lambda task: laboratory.run(*task), tasks, partitions=len(tasks))
+        results = summarise(chain.from_iterable(rows))
+        write_table(output.cleared("results"), results)
+        output.cleared("figures")
+        for name, image in figures(results):
+            files.write_bytes(output.path("figures", f"experiment-{name}.png"), image)
+        facts = sample.facts | runner.facts() | {"inputs": paths, "pages": len(laboratory.pages)}
+        return output.commit(manifest("experiment", job.settings, intake, **facts), (*INGESTED, "results", "figures"))
+
+
+def _labelled(pages: Pages, most: int) -> Pages:
+    chosen = pages.take(np.flatnonzero(pc.not_equal(pages.labels, OTHER).fill_null(False))[:most])
+    if sum(entry["counts"] >= 2 for entry in chosen.labels.value_counts().to_pylist()) < 2:
+        raise UsageError("The experiments need at least two classes with two labelled pages each.")
+    return chosen
+
+
+def _runnable(laboratory: Laboratory, trials: list[Trial]) -> list[Trial]:
+    if left_out := sorted({trial.experiment for trial in trials if not laboratory.can_run(trial)}):
+        log.warning("Left out, for want of regexes or word lists in --patterns: %s", ", ".join(left_out))
+    return list(filter(laboratory.can_run, trials))
