@@ -1,15 +1,21 @@
 """Find clusters, and their number, without labels."""
 
 from collections.abc import Callable
+from functools import partial
+from itertools import combinations
 
 import numpy as np
+from sklearn.metrics import adjusted_rand_score
 
 from nonword_spark.clustering.arrays import one_hot
-from nonword_spark.clustering.neighbours import information, modularity
+from nonword_spark.clustering.neighbours import information
 from nonword_spark.clustering.sample import Grouping, Sample
 
 # No fewer pages than this are taken for a class that nobody asked for.
 FEWEST_PAGES = 5
+SIZES_TRIED = 18
+# Of two clusterings that are as clean, such as four classes and two pairs of them, this prefers the finer.
+FINER_BONUS = 0.15
 
 
 def discover(sample: Sample, clusters: int) -> Grouping:
@@ -21,14 +27,25 @@ def discover(sample: Sample, clusters: int) -> Grouping:
     tried = [sample.start(clusters, attempt) for attempt in range(sample.settings.starts)]
     tried.sort(key=merit, reverse=True)
     better_half = np.hstack([grouping.members for grouping in tried[: (len(tried) + 1) // 2]])
-    consensus = [sample.settle(sample.kmeans(better_half, clusters, attempt), 2) for attempt in range(2)]
-    best = max(map(sample.polish, [*tried[:2], *consensus]), key=merit)
+    consensus = [sample.settle(sample.kmeans(better_half, clusters, attempt), 2) for attempt in range(3)]
+    best = sample.polish(max([tried[0], *consensus], key=merit))
     return best.select(np.flatnonzero(best.sizes))
 
 
 def count_clusters(sample: Sample) -> int:
-    sizes = [size for size in (2, 3, 4, 5, 6, 8, 10, 13, 16, 20) if size * FEWEST_PAGES <= len(sample)]
-    return max(sizes, key=lambda size: modularity(sample.graph, sample.start(size, 0).members), default=1)
+    """The number at which neighbours agree most nearly, and different starts agree too."""
+    most = min(sample.settings.max_clusters, len(sample) // FEWEST_PAGES)
+    if most < 2:
+        return 2 if len(sample) >= 4 else 1
+    sizes = np.unique(np.geomspace(2, most, SIZES_TRIED).round()).astype(int).tolist()
+    return max(sizes, key=partial(_size_merit, sample))
+
+
+def _size_merit(sample: Sample, clusters: int) -> float:
+    tried = [sample.start(clusters, attempt) for attempt in range(3)]
+    shared = max(information(sample.graph, grouping.members) for grouping in tried)
+    stability = np.mean([adjusted_rand_score(a.best, b.best) for a, b in combinations(tried, 2)])
+    return shared / (np.log(clusters) + FINER_BONUS) * max(stability, 0) ** 0.25
 
 
 def strangers(sample: Sample, known: int, is_strange: Callable[[Grouping], np.ndarray]) -> np.ndarray:

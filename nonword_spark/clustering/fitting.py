@@ -116,7 +116,7 @@ def _fit_labelled(sample: Sample, classes: list[str], learn: Learner, previous: 
         trial.model,
         columns=grouping.names,
         profiles=sample.profiles(grouping),
-        boundary=grouping.boundary,
+        boundaries=grouping.boundaries,
         is_labelled=True,
         ids_used=previous.ids_used if previous else 0,
     )

@@ -27,28 +27,29 @@ STRANGE_LABEL_RATE = 0.25
 # and luck would leave some group with so few no more often than this.
 STRANGE_CHANCE = 0.05
 # The SVM's weight beside the profiles grows with the labels, and is half of its most at this many a class.
-SVM_WEIGHT, SVM_HALF_WEIGHT_LABELS = 0.5, 30
+SVM_WEIGHT, MANY_LABELS = 0.35, 40
 # An earlier model is the start only if it agrees with this share of the labels, which may have been corrected.
 STILL_RIGHT = 0.9
 CENTRE_SHARPNESS = 20.0
-TERM_POWER, IDF_POWER = 0.25, 0.25
 
 
 def classify(
     sample: Sample, classes: list[str], codes: np.ndarray, previous: Model | None = None
 ) -> Grouping:
     """`codes` gives each page's class, -1 for no label, and the number of classes for `other`."""
+    labels_each = float(np.median(np.bincount(codes[codes >= 0])))
     codes = _with_strangers(sample, len(classes), codes)
     names = (*classes, OTHER) if (codes == len(classes)).any() else tuple(classes)
     grouping = Grouping(names, one_hot(codes, len(names)), codes)
     if len(names) > 1:
-        grouping = replace(grouping, boundary=_boundary(sample, codes, len(names)))
-    if (codes >= 0).all():
-        return grouping
+        weight = SVM_WEIGHT * labels_each / (labels_each + MANY_LABELS)
+        grouping = replace(grouping, boundaries=(_svm(sample, codes, len(names), weight),))
+    if labels_each >= MANY_LABELS or (codes >= 0).all():
+        return sample.settle(grouping, 2)
     if previous and previous.columns == names:
         before = codes_of(previous.assign(sample.pages)[0], names)
         if (before == codes)[codes >= 0].mean() >= STILL_RIGHT:
-            return sample.settle(grouping.with_members(one_hot(before, len(names))), 1)
+            return sample.polish(grouping.with_members(one_hot(before, len(names))))
     return sample.polish(sample.settle(grouping.with_members(_nearest_centres(sample, grouping)), 3))
 
 
@@ -79,22 +80,19 @@ def _nearest_centres(sample: Sample, grouping: Grouping) -> np.ndarray:
     return softmax(CENTRE_SHARPNESS * points @ directions(grouping.members.T @ points).T)
 
 
-def _boundary(sample: Sample, codes: np.ndarray, width: int) -> Boundary:
-    """A linear SVM, on terms that are scaled by how unevenly the classes use them."""
+def _svm(sample: Sample, codes: np.ndarray, width: int, weight: float) -> Boundary:
+    """A linear SVM, on terms that are scaled by how unevenly the classes use them, in place of idf."""
     rows = np.flatnonzero(codes >= 0)
     vectors, codes, weights = sample.vectors[rows], codes[rows], sample.pages.weights[rows]
     members = one_hot(codes, width) * weights[:, None]
     sizes = members.sum(axis=0)
     rates = with_values(vectors, np.ones(vectors.nnz)).T @ members / sizes + 0.5 / sizes.mean()
     spread = rates / rates.sum(axis=1, keepdims=True)
-    scales = (
-        (spread * np.log(spread * width)).sum(axis=1) + 0.02
-    ) ** TERM_POWER / sample.space.idf**IDF_POWER
+    scales = ((spread * np.log(spread * width)).sum(axis=1) + 0.02) ** 0.25 / np.sqrt(sample.space.idf)
     points = with_32_bit_indices(unit_length(scale_columns(vectors, scales)))
     svm = LinearSVC(tol=1e-2, dual=True, random_state=sample.settings.seed)
     svm.fit(points, codes, sample_weight=weights)
     planes = np.column_stack([svm.coef_, svm.intercept_]).T
     planes = np.hstack([-planes, planes]) if width == 2 else planes
-    labels = np.median(sizes)
-    planes = (planes * SVM_WEIGHT * labels / (labels + SVM_HALF_WEIGHT_LABELS)).astype(np.float32, order="C")
+    planes = (planes * weight).astype(np.float32, order="C")
     return Boundary(scales.astype(np.float32), planes[:-1], planes[-1])

@@ -23,8 +23,8 @@ class Model:
     """What the scorers' columns stand for: the clusters, then `other` if the sample had such pages."""
     space: Space
     profiles: Profiles
-    boundary: Boundary | None = None
-    """Learned from labels and added to the profiles' scores; or the centres of k-means, which score alone."""
+    boundaries: tuple[Boundary, ...] = ()
+    """Their scores are added to the profiles'. The thesis's method has one, which scores alone."""
     matcher: Matcher = field(default_factory=lambda: Matcher(()))
     pattern_weight: float = 0.0
     sharpness: float = 20.0
@@ -52,15 +52,15 @@ class Model:
 
     def scores(self, pages: Pages) -> tuple[np.ndarray, np.ndarray]:
         """Pages by columns, and whether each page holds anything that the model knows."""
-        if self.kmeans_seed is not None and self.boundary:
+        if self.kmeans_seed is not None:
             counts = class_term_counts(self.space, self.matcher, self.pattern_weight, pages)
-            return self.boundary.scores(counts), np.diff(counts.indptr) > 0
+            return self.boundaries[0].scores(counts), np.diff(counts.indptr) > 0
         return self.scores_of_vectors(self.space.vectors(pages), pages)
 
     def scores_of_vectors(self, vectors: sp.csr_array, pages: Pages) -> tuple[np.ndarray, np.ndarray]:
         scores, has_evidence = self.profiles.scores(vectors), np.diff(vectors.indptr) > 0
-        if self.boundary:
-            scores += self.boundary.scores(vectors)
+        for boundary in self.boundaries:
+            scores += boundary.scores(vectors)
         if self.pattern_weight and self.patterns:
             cast = votes(self.matcher, pages, self.columns)
             scores += self.pattern_weight * vote_scores(cast, vectors)
@@ -72,34 +72,36 @@ class Model:
         return {name: self.space.terms.take(terms).to_pylist() for name, terms in best}
 
     def to_tables(self) -> tuple[dict[str, pa.Table], dict[str, Any]]:
-        space, boundary = self.space, self.boundary
+        space = self.space
         by_term = {"rate": space.rates, "breadth": space.breadths} | vars(self.profiles)
         tables = {
             "terms": pa.table({"term": space.terms} | {name: to_column(a) for name, a in by_term.items()}),
             "patterns": patterns_to_table(self.patterns),
         }
-        facts = {"columns": list(self.columns), "features": space.features}
-        if boundary:
+        facts: dict[str, Any] = {"columns": list(self.columns), "features": space.features}
+        facts["intercepts"] = [boundary.intercepts.tolist() for boundary in self.boundaries]
+        for n, boundary in enumerate(self.boundaries):
             parts = {"scale": to_column(boundary.scales), "coefficients": to_column(boundary.coefficients)}
-            tables["boundary"], facts["intercepts"] = pa.table(parts), boundary.intercepts.tolist()
+            tables[f"boundary{n}"] = pa.table(parts)
         return tables, facts | {name: getattr(self, name) for name in PLAIN_FIELDS}
 
     @classmethod
     def from_tables(cls, tables: dict[str, pa.Table], facts: dict[str, Any]) -> Self:
-        terms, boundary = tables["terms"], None
+        terms = tables["terms"]
         rates, breadths, log_ratios, background = (
             from_column(terms[name]) for name in ("rate", "breadth", "log_ratios", "background")
         )
-        if "boundary" in tables:
-            scales, coefficients = (
-                from_column(tables["boundary"][name]) for name in ("scale", "coefficients")
-            )
-            boundary = Boundary(scales, coefficients, np.array(facts["intercepts"], np.float32))
         return cls(
             tuple(facts["columns"]),
             Space(facts["features"], terms["term"].combine_chunks(), rates, breadths),
             Profiles(log_ratios, background),
-            boundary,
+            tuple(_boundary(tables[f"boundary{n}"], row) for n, row in enumerate(facts["intercepts"])),
             Matcher(patterns_from_table(tables["patterns"])),
             **{name: facts[name] for name in PLAIN_FIELDS},
         )
+
+
+def _boundary(table: pa.Table, intercepts: list[float]) -> Boundary:
+    return Boundary(
+        from_column(table["scale"]), from_column(table["coefficients"]), np.array(intercepts, np.float32)
+    )

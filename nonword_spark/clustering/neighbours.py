@@ -40,18 +40,11 @@ def information(graph: sp.csr_array, members: np.ndarray) -> float:
     return float((joint * _log_lift(joint)).sum())
 
 
-def modularity(graph: sp.csr_array, members: np.ndarray) -> float:
-    """The share of neighbours in the same cluster, less the share that chance would put there."""
-    joint = _joint(graph, members)
-    return float(np.trace(joint) - (joint.sum(axis=1) ** 2).sum())
-
-
 def sharpen(graph: sp.csr_array, points: np.ndarray, members: np.ndarray) -> np.ndarray:
-    """Move linear boundaries between the points' clusters to where they raise `information`.
+    """The normals of planes through the origin that part the clusters, turned so as to raise `information`.
 
-    A mixture draws a boundary halfway between two centres, even through a crowd of pages; this finds the gap.
+    A mixture draws a boundary halfway between two centres, even through a crowd of pages. This finds the gap.
     """
-    points = points - points[: graph.shape[0]].mean(axis=0)
     normals = FIRST_SHARPNESS * directions(members.T @ points).T
     linked, velocity = points[: graph.shape[0]], np.zeros_like(normals)
     for _ in range(SHARPENING_STEPS):
@@ -60,7 +53,7 @@ def sharpen(graph: sp.csr_array, points: np.ndarray, members: np.ndarray) -> np.
         slope = linked.T @ (shares * (pull - (pull * shares).sum(axis=1, keepdims=True)))
         velocity = MOMENTUM * velocity + (1 - MOMENTUM) * slope / max(np.sqrt((slope**2).mean()), TINY)
         normals += STEP_SIZE * velocity
-    return softmax(points @ normals)
+    return normals
 
 
 def _joint(graph: sp.csr_array, members: np.ndarray) -> np.ndarray:

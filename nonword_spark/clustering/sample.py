@@ -27,7 +27,9 @@ from nonword_spark.clustering.settings import ClusteringSettings
 from nonword_spark.clustering.space import Space
 
 LSA_DIMENSIONS = 100
-START_STEPS = 6
+START_STEPS, POLISH_STEPS = 6, 3
+# The weight of the log odds from the boundary through the gaps, beside the mixture's.
+GAP_WEIGHT = 0.3
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Grouping:
     members: np.ndarray
     pinned: np.ndarray | None = None
     """The cluster in which each page must stay, or -1."""
-    boundary: Boundary | None = None
+    boundaries: tuple[Boundary, ...] = ()
 
     @classmethod
     def unnamed(cls, members: np.ndarray) -> Self:
@@ -58,13 +60,14 @@ class Grouping:
         return replace(self, members=members)
 
     def select(self, columns: np.ndarray) -> Self:
-        """Only these clusters, in this order. For groupings without a boundary."""
+        """Only these clusters, in this order."""
         pinned = self.pinned
         if pinned is not None:
             places = np.full(len(self.names) + 1, -1)
             places[columns] = np.arange(len(columns))
             pinned = places[pinned]
-        return type(self)(tuple(self.names[c] for c in columns), self.members[:, columns], pinned)
+        boundaries = tuple(boundary.select(columns) for boundary in self.boundaries)
+        return type(self)(tuple(self.names[c] for c in columns), self.members[:, columns], pinned, boundaries)
 
 
 @dataclass(frozen=True)
@@ -94,14 +97,19 @@ class Sample:
         return unit_sum(self.vectors)
 
     @cached_property
+    def tfidf(self) -> sp.csr_array:
+        return unit_length(scale_columns(self.vectors, np.sqrt(self.space.idf)))
+
+    @cached_property
+    def axes(self) -> np.ndarray:
+        """Terms by the principal directions of the tf-idf vectors, the strongest first."""
+        weighted = scale_rows(self.tfidf, np.sqrt(self.pages.weights))
+        dimensions = min(LSA_DIMENSIONS, *weighted.shape)
+        return randomized_svd(weighted, dimensions, n_iter=4, random_state=self.settings.seed)[2].T
+
+    @cached_property
     def lsa(self) -> np.ndarray:
-        """The pages' tf-idf vectors along their principal directions, the strongest first."""
-        rows = unit_length(scale_columns(self.vectors, np.sqrt(self.space.idf)))
-        weighted = scale_rows(rows, np.sqrt(self.pages.weights))
-        axes = randomized_svd(
-            weighted, min(LSA_DIMENSIONS, *rows.shape), n_iter=4, random_state=self.settings.seed
-        )[2]
-        return rows @ axes.T
+        return self.tfidf @ self.axes
 
     @cached_property
     def graph(self) -> sp.csr_array:
@@ -135,8 +143,7 @@ class Sample:
 
     def settle(self, grouping: Grouping, steps: int, offsets: np.ndarray | float = 0.0) -> Grouping:
         """Steps of EM, which stop short of one that would empty a cluster."""
-        if grouping.boundary:
-            offsets = offsets + grouping.boundary.scores(self.vectors)
+        offsets = sum((boundary.scores(self.vectors) for boundary in grouping.boundaries), offsets)
         for _ in range(steps):
             moved = grouping.with_members(softmax(SHARPNESS * (self.scores(grouping) + offsets)))
             if _loses_cluster(grouping, moved):
@@ -145,9 +152,16 @@ class Sample:
         return grouping
 
     def polish(self, grouping: Grouping) -> Grouping:
-        """Shift the boundaries into the gaps between neighbourhoods, then let the rarer terms have their say."""
-        moved = grouping.with_members(sharpen(self.graph, directions(self.lsa), grouping.members))
-        return grouping if _loses_cluster(grouping, moved) else self.settle(moved, 2)
+        """Add a boundary that runs through the gaps between neighbourhoods, and settle around it."""
+        centre, scale = self.lsa.mean(axis=0), 1 / np.linalg.norm(self.lsa, axis=1).mean()
+        points = (self.lsa - centre) * scale
+        normals = sharpen(self.graph, points, grouping.members)
+        moved = grouping.with_members(softmax(points @ normals))
+        if _loses_cluster(grouping, moved):
+            return grouping
+        normals *= scale * GAP_WEIGHT / SHARPNESS
+        boundary = Boundary(np.sqrt(self.space.idf), self.axes @ normals, -centre @ normals)
+        return self.settle(replace(moved, boundaries=(*grouping.boundaries, boundary)), POLISH_STEPS)
 
 
 def _loses_cluster(before: Grouping, after: Grouping) -> bool:

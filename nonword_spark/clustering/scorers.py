@@ -57,6 +57,9 @@ class Boundary:
     def scores(self, vectors: sp.csr_array) -> np.ndarray:
         return unit_length(scale_columns(vectors, self.scales)) @ self.coefficients + self.intercepts
 
+    def select(self, columns: np.ndarray) -> Self:
+        return type(self)(self.scales, self.coefficients.take(columns, axis=1), self.intercepts[columns])
+
 
 def votes(matcher: Matcher, pages: Pages, clusters: Sequence[str]) -> np.ndarray:
     """Pages by clusters: the hits of the cluster's patterns, each as strong as it is distinctive."""

@@ -66,4 +66,4 @@ def _kmeans(model: Model, pages: Pages) -> tuple[Grouping, Boundary]:
 
 def _described(model: Model, pages: Pages, grouping: Grouping, centres: Boundary) -> Model:
     profiles = Profiles.from_masses(unit_sum(model.space.vectors(pages)).T @ grouping.members)
-    return replace(model, columns=grouping.names, profiles=profiles, boundary=centres)
+    return replace(model, columns=grouping.names, profiles=profiles, boundaries=(centres,))

@@ -33,14 +33,15 @@ def group(sample: Sample, clusters: int | None, rules: Rules, previous: Model | 
         )
     if clusters is None:
         kept = _with_new_classes(sample, kept, previous)
-    return sample.settle(_pin(kept, seeds, classes), 1)
+    return sample.polish(_pin(kept, seeds, classes))
 
 
 def _afresh(sample: Sample, clusters: int | None, seeds: np.ndarray, classes: list[str]) -> Grouping:
     found = discover(sample, clusters or max(count_clusters(sample), len(classes)))
     if not classes:
         return found
-    return sample.settle(_pin(inherit_names(found, seeds, classes, 0), seeds, classes), 6)
+    named = replace(inherit_names(found, seeds, classes, 0), boundaries=())
+    return sample.polish(sample.settle(_pin(named, seeds, classes), 6))
 
 
 def _seeds(sample: Sample, rules: Rules) -> tuple[np.ndarray, list[str]]:

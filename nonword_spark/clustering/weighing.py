@@ -37,7 +37,7 @@ class Trial:
 
 def weigh_patterns(sample: Sample, grouping: Grouping, is_held: np.ndarray, learn: Learner) -> Trial:
     kept = np.flatnonzero(~is_held)
-    plain = Model(grouping.names, sample.space, sample.profiles(grouping, kept), grouping.boundary)
+    plain = Model(grouping.names, sample.space, sample.profiles(grouping, kept), grouping.boundaries)
     exam = Exam.for_model(plain, sample.pages.take(np.flatnonzero(is_held)))
     plain_marks = exam.mark(plain.scores(exam.pages)[0])
     best, best_marks, model, rounds = plain, plain_marks, plain, 0
