@@ -39,13 +39,14 @@ class Labeller:
         self._vectors = unit_rows(scale_columns(self._terms, ~passages.in_query))
         self._holders = phrases.holders().T.tocsr()
         self._in_titles = phrases.holders(passages.field[phrases.start] == TITLE).T.tocsr()
+        query_words = self._terms.sign() @ passages.in_query
         self._form = (
             (self._terms @ (passages.worth() == 1) > 0)
             * np.take(LENGTH_FACTORS, phrases.lengths - 1, mode="clip")
             * (1 - CUT_OFF_PENALTY * phrases.cut_off**2)
             * WEAK_WORD_FACTOR ** (self._terms @ passages.is_weak)
             * (1 - RUNNING_TEXT_PENALTY * phrases.running_text_share())
-            * np.where(self._terms @ passages.in_query > 0, QUERY_FACTOR, 1)
+            * np.where(query_words == query_words.max(initial=1), QUERY_FACTOR, 1)
         )
 
     def names(self, concept: np.ndarray, is_member: np.ndarray) -> Iterator[tuple[str, float]]:

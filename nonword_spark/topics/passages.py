@@ -74,9 +74,7 @@ def prepare(
         [passage.language for passage in passages for _ in FIELDS],
         settings,
     )
-    terms = sorted({term.lower() for term in tokens.terms})
-    numbers = {term: number for number, term in enumerate(terms)}
-    term = np.array([numbers[term.lower()] for term in tokens.terms], np.int64)[tokens.term_ids]
+    terms, term = _folded_terms(tokens)
     is_weak = _among(terms, _listed_terms(weak_lists, settings))
     common = [name for name, count in languages.items() if count >= COMMON_LANGUAGE_SHARE * len(passages)]
     # The English stop list holds some nouns, which must be able to end a phrase such as "solar system".
@@ -90,10 +88,28 @@ def prepare(
         field=field,
         term=term[places],
         terms=terms,
-        in_query=_among(terms, _terms_of(query, list(languages), settings)),
+        in_query=_among(terms, _terms_of(f"{query}\n{query.lower()}", list(languages), settings)),
         is_weak=is_weak,
         is_fragment=np.array([_is_fragment(term) for term in terms], bool),
     )
+
+
+def _folded_terms(tokens: TokenSequences) -> tuple[list[str], np.ndarray]:
+    """The terms in lower case, and each token's.
+
+    A spelling gets one term, also where its capitals or its passage's language kept it from being stemmed.
+    """
+    terms, term = _folded(tokens.terms, tokens.term_ids)
+    spellings, spelling = _folded(tokens.spellings, tokens.spelling_ids)
+    first_term = np.full(len(spellings), len(terms))
+    np.minimum.at(first_term, spelling, term)
+    return terms, first_term[spelling]
+
+
+def _folded(names: Sequence[str], ids: np.ndarray) -> tuple[list[str], np.ndarray]:
+    lower = list(map(str.lower, names))
+    numbers = {name: number for number, name in enumerate(sorted(set(lower)))}
+    return list(numbers), np.array([numbers[name] for name in lower], np.int64)[ids]
 
 
 def _stop_flags(tokens: TokenSequences, languages: Sequence[str]) -> np.ndarray:

@@ -1,6 +1,7 @@
 """A query as the terms that the pages of each language would hold."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -25,7 +26,7 @@ _LAST_WORD = re.compile(r"\s\S{0,30}$")
 
 class Query:
     def __init__(self, text: str, settings: TextSettings) -> None:
-        self.text = " ".join(text.split())
+        self.text = " ".join(unicodedata.normalize("NFC", text).split())
         if not self.text or len(self.text) > MAX_CHARACTERS:
             raise UsageError(f"A query has 1 to {MAX_CHARACTERS} characters; this has {len(self.text)}")
         self.whole = key_of(self.text)
@@ -82,7 +83,8 @@ def excerpts(text: str, keys: Sequence[str], characters: int) -> str:
     starts = [key[:-1] if key.isalpha() and len(key) > SHORT_STEM else key for key in keys]
     regex = re.compile(rf"(?<![a-z0-9])(?:{'|'.join(map(key_regex, starts))})", re.IGNORECASE)
     length = min(characters, EXCERPT_CHARACTERS)
-    parts, end = [], 0
+    parts: list[str] = []
+    end = 0
     while len(parts) < characters // length and (match := regex.search(text, end)):
         start = max(end, match.start() - length // 3)
         end = start + length

@@ -2,6 +2,7 @@
 
 import html
 import logging
+import unicodedata
 from dataclasses import dataclass
 
 from nonword_spark.errors import UsageError
@@ -31,7 +32,7 @@ def read_results(path: str) -> dict[str, list[Result]]:
     lines: dict[tuple[str, str], int] = {}
     for row in rows:
         cells = dict(row.cells)
-        query, result = cells.pop("query"), Result(**cells)
+        query, result = unicodedata.normalize("NFC", cells.pop("query")), Result(**cells)
         if not result.id:
             raise UsageError(f"{path}, line {row.line}: the id is blank")
         first = lines.setdefault((query, result.id), row.line)
@@ -48,4 +49,4 @@ def plain_text(fragment: str) -> str:
     text = fragment_text(fragment)
     for _ in range(MOST_ESCAPINGS):
         text = html.unescape(text)
-    return text
+    return unicodedata.normalize("NFC", text)

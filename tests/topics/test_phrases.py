@@ -37,6 +37,10 @@ def test_forms_of_a_word_count_together_and_the_commonest_is_written():
     assert "hard drives" in cut_offs(["hard drives", "hard drive", "HARD DRIVES"])
 
 
+def test_a_word_in_capitals_is_the_same_word():
+    assert set(cut_offs(["ASICS", "Asics"])) == {"Asics"}
+
+
 def test_a_name_keeps_the_stop_word_that_opens_it():
     assert "Six Flags" in cut_offs(["at Six Flags today", "Six Flags tickets"])
 

@@ -25,6 +25,10 @@ def test_a_spreadsheets_csv(read):
     assert read(text) == {"": [Result("007", "T", "a; b", "http://x.example/")]}
 
 
+def test_an_accent_typed_as_two_characters_is_the_same_query(read):
+    assert list(read("query,id,title\ncaf\u00e9,1,T\ncafe\u0301,2,U")) == ["caf\u00e9"]
+
+
 def test_a_missing_snippet_column_is_pointed_out(read, caplog):
     read("id,title,summary\n1,T,text")
     assert "has a snippet" in caplog.text
