@@ -57,10 +57,7 @@ class Contents:
 
     @classmethod
     def of(cls, run: Run) -> Self:
-        clusters, patterns, points, changes = (
-            run.table(name).to_pylist() if run.has(name) else []
-            for name in ("clusters", "patterns", "map", "changes")
-        )
+        clusters, patterns = _rows(run, "clusters"), _rows(run, "patterns")
         counts = Counter(pattern["cluster"] for pattern in patterns)
         patterns = [pattern for pattern in patterns[:MOST_ROWS] if len(pattern["regex"]) <= LONGEST_REGEX]
         return cls(
@@ -69,8 +66,8 @@ class Contents:
             patterns=patterns,
             pattern_counts=counts,
             excerpts=find_excerpts(run, patterns),
-            points=_placed(points),
-            changes=changes,
+            points=_placed(_rows(run, "map")),
+            changes=_rows(run, "changes"),
             skips=_some_skips(run),
             confusion=_confusion(run.manifest.get("confusion")),
         )
@@ -85,6 +82,10 @@ def map_labels(points: list[Json]) -> list[Json]:
         {"cluster": cluster} | {axis: median(point[axis] for point in own) for axis in "xy"}
         for cluster, own in sorted(members.items(), key=lambda entry: (-len(entry[1]), entry[0]))
     ]
+
+
+def _rows(run: Run, table: str) -> list[Json]:
+    return run.table(table).to_pylist() if run.has(table) else []
 
 
 def _cluster(number: int, row: Json) -> Cluster:
