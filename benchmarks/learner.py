@@ -73,13 +73,11 @@ def distance(data: Path) -> None:
 
     fast = len(buckets) * size**2 / min(cpu_seconds(ours) for _ in range(4)) / 1e6
     slow = size**2 / min(cpu_seconds(peer) for _ in range(4)) / 1e6
-    print(
-        f"distance: {fast:.1f} million pairs a second; weighted-levenshtein {slow:.2f}; {fast / slow:.0f} times"
-    )
+    print(f"distance: {fast:.1f} million pairs/s; weighted-levenshtein {slow:.2f}; {fast / slow:.0f} times")
 
 
 def synthetic_totals(data: Path, count: int, one_shape: float) -> pa.Table:
-    """Real identifiers with all but their first two characters drawn anew; a share are like `123456-B21`."""
+    """Real identifiers, redrawn after the first two characters; a share are like `123456-B21`."""
     draw, tokens = random.Random(0), real_tokens(data)
     class_of = {char: chars for chars in CLASSES for char in chars}
     terms: dict[str, str] = {}

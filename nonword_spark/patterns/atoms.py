@@ -6,6 +6,7 @@ from math import prod
 from typing import NamedTuple
 
 UNBOUNDED = 10_000
+MAX_REPEAT = 1_000  # RE2 takes no higher count
 MAX_TERM_LENGTH = 256
 LETTER, DIGIT, SYMBOL = 1, 2, 4
 # The most ways in which a backtracking engine may have to split a token among the atoms.
@@ -48,7 +49,7 @@ def fuse(atoms: Shape) -> Atom:
     """One atom that matches all that the row of atoms does."""
     chars, lows, highs = zip(*atoms, strict=True)
     high = sum(highs)
-    return Atom(charset("".join(chars)), sum(lows), high if high <= MAX_TERM_LENGTH else UNBOUNDED)
+    return Atom(charset("".join(chars)), sum(lows), high if high <= MAX_REPEAT else UNBOUNDED)
 
 
 def collapse(shape: Shape) -> Shape:
@@ -78,7 +79,8 @@ def tame(shape: Shape) -> Shape:
     shape = collapse(shape)
     while True:
         rivals = rivals_in(shape)
-        if prod(min(shape[i].high - shape[i].low + 1, MAX_SPLITS // 2) for i, _ in rivals) <= MAX_SPLITS:
+        splits = prod(min(shape[i].high - shape[i].low + 1, MAX_SPLITS // 2) for i, _ in rivals)
+        if splits <= MAX_SPLITS and all(shape[later].high < UNBOUNDED for _, later in rivals):
             return shape
         first, last = min(rivals, key=lambda pair: pair[1] - pair[0])
         shape = collapse((*shape[:first], fuse(shape[first : last + 1]), *shape[last + 1 :]))

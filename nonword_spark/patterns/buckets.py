@@ -37,14 +37,14 @@ def group_terms(
     ]
     groups = _run(partial(_group_bucket, settings), buckets, settings, parallel_map)
     # Symbols kept `XJ-40` from `XJ220` in the first round, so the second round sorts without them.
-    buckets = []
+    mixed = []
     for cluster in [cluster for cluster, terms in salient.items() if len(terms) > settings.bucket_size]:
         found = sorted(groups[cluster])
         leaders = salient[cluster].take([group.rank for group in found])
         bare = pc.replace_substring_regex(leaders, r"[^\pL\pN]+", "")
         parts = _split(bare, leaders, settings.bucket_size)
-        buckets += [(cluster, [found[i] for i in part.tolist()]) for part in parts]
-    groups |= _run(partial(_merge_bucket, settings), buckets, settings, parallel_map)
+        mixed += [(cluster, [found[i] for i in part.tolist()]) for part in parts]
+    groups |= _run(partial(_merge_bucket, settings), mixed, settings, parallel_map)
     return {cluster: sorted(found, key=lambda g: (-g.terms, g.rank)) for cluster, found in groups.items()}
 
 

@@ -8,14 +8,14 @@ from math import log2
 import numpy as np
 import pyarrow as pa
 
-from nonword_spark.patterns.atoms import DIGIT, LETTER, types_of
+from nonword_spark.patterns.atoms import LETTER, types_of
 from nonword_spark.patterns.matching import Matcher
 from nonword_spark.patterns.pattern import Pattern
 from nonword_spark.patterns.regexes import parse
 from nonword_spark.patterns.salience import independence
 from nonword_spark.patterns.settings import PatternSettings
 from nonword_spark.patterns.tally import ClusterSizes
-from nonword_spark.patterns.widening import is_class
+from nonword_spark.patterns.widening import is_class, is_open
 
 # A pattern starts out as if it had hit this many pages, spread over the clusters as all pages are.
 PAGE_DOUBT = 1.0
@@ -90,7 +90,7 @@ def _legibility(pattern: Pattern) -> float:
         char.isalpha() or unicodedata.category(char) in ("Sc", "So") or char == "%" for char in literal
     )
     has_letters = any(types_of(atom.chars) & LETTER for atom in shape)
-    open_classes = sum(is_class(atom) and types_of(atom.chars) not in (LETTER, DIGIT) for atom in shape)
+    open_classes = sum(map(is_open, shape))
     # Session ids and hashes are long runs that the pattern says nothing about.
     unexplained = sum(map(len, pattern.examples)) / max(len(pattern.examples), 1) - len(literal)
     noise = max(1, unexplained / LONGEST_CODE) ** 3

@@ -9,15 +9,16 @@ import numpy as np
 import pyarrow.compute as pc
 
 from nonword_spark.clustering.pages import OTHER
-from nonword_spark.patterns.atoms import LETTER, Shape, types_of
+from nonword_spark.patterns.atoms import Shape
 from nonword_spark.patterns.buckets import ParallelMap, spread
-from nonword_spark.patterns.candidates import frills, merge_neighbours, neat, propose
+from nonword_spark.patterns.candidates import finds_no_prose, frills, merge_neighbours, neat, propose
 from nonword_spark.patterns.evidence import Evidence, Outcomes, families, fit_doubts
 from nonword_spark.patterns.pattern import Pattern
 from nonword_spark.patterns.regexes import parse, render
 from nonword_spark.patterns.rules import Rules
 from nonword_spark.patterns.selection import Offer, bits_saved, choose
 from nonword_spark.patterns.settings import PatternSettings
+from nonword_spark.patterns.widening import is_open
 
 SEEDS_PER_TASK = 4_000
 CANDIDATES = 20_000
@@ -26,9 +27,9 @@ MAX_REGEX_LENGTH = 80
 EVEN_ODDS = 0.5
 SUREST = 0.999
 # What a pattern must save to be worth reading, in bits.
-PATTERN_BITS, CHARACTER_BITS, FRILL_BITS = 0.2, 0.02, 1.2
+PATTERN_BITS, CHARACTER_BITS, FRILL_BITS, OPEN_CLASS_BITS = 0.1, 0.02, 0.8, 0.4
 # Saying more about a term's spelling breaks ties, and is all there is to go by when no cluster competes.
-SPELLING_WEIGHT, SPELLING_WEIGHT_ALONE = 0.002, 0.1
+SPELLING_WEIGHT, SPELLING_WEIGHT_ALONE = 0.002, 0.015
 FAMILIAR_BONUS = 1.2
 
 
@@ -65,12 +66,8 @@ def generalise(
 
 
 def _readable(shapes: Sequence[Shape]) -> list[Shape]:
-    """Each needs a character that is no letter, so that in running text it finds no plain word."""
     return [
-        shape
-        for shape in neat(shapes)
-        if any(atom.low and not types_of(atom.chars) & LETTER for atom in shape)
-        and len(render(shape)) <= MAX_REGEX_LENGTH
+        shape for shape in neat(shapes) if finds_no_prose(shape) and len(render(shape)) <= MAX_REGEX_LENGTH
     ]
 
 
@@ -120,12 +117,8 @@ class _Judge:
         gains = (gains * self.evidence.weights[terms]).astype(np.float32)
         if pattern.regex in self.familiar:
             return Offer(terms, bids, gains * FAMILIAR_BONUS, PATTERN_BITS / 2)
-        return Offer(
-            terms,
-            bids,
-            gains,
-            PATTERN_BITS + CHARACTER_BITS * len(pattern.regex) + FRILL_BITS * frills(shape),
-        )
+        cost = PATTERN_BITS + CHARACTER_BITS * len(pattern.regex) + FRILL_BITS * frills(shape)
+        return Offer(terms, bids, gains, cost + OPEN_CLASS_BITS * any(map(is_open, shape)))
 
     def best(self, trials: Sequence[Trial]) -> list[Trial]:
         numbers = choose([trial.offer for trial in trials], len(self.lengths), self.settings.max_patterns)

@@ -13,7 +13,9 @@ from nonword_spark.errors import UsageError
 MAX_REGEX_LENGTH = 2_000
 # Python gives these their Unicode meaning and the other engines their ASCII one, so they are spelled out.
 _SHORTHANDS = {r"\d": "0-9", r"\w": "0-9A-Z_a-z", r"\s": " "}
-_PIECE = re.compile(r"\[\^?\]?(?:\\.|[^\\\]])*\]|\(\?.?|\{,[0-9]*\}|\\x[0-9A-Fa-f]{2}|\\.|.", re.DOTALL)
+_PIECE = re.compile(
+    r"\[\^?\]?(?:\\.|[^\\\]])*\]|\(\?.?|\{[0-9]+,?[0-9]*\}|\\x[0-9A-Fa-f]{2}|\\.|.", re.DOTALL
+)
 _ESCAPE = re.compile(r"\\x[0-9A-Fa-f]{2}|\\.", re.DOTALL)
 
 
@@ -46,7 +48,9 @@ def _portable_piece(piece: str) -> str:
         return f"[{_SHORTHANDS[piece]}]"
     if piece in ("^", "$"):
         raise UsageError(f"a pattern matches whole tokens and needs no {piece}; write \\{piece} for the sign")
-    if piece.startswith("{,") or (piece.startswith("(?") and piece != "(?:"):
+    if piece == "{":
+        raise UsageError("write a count as {2}, {2,} or {0,2}, and a brace as \\{")
+    if piece.startswith("(?") and piece != "(?:":
         raise UsageError(f"{piece} does not mean the same in Python, Java and RE2")
     if piece.startswith("[") and re.search(r"\[|&&|^\^?\].", _ESCAPE.sub("x", piece[1:])):
         raise UsageError(f"write \\[, \\] and \\& inside {piece}, or Java reads it differently")
@@ -65,7 +69,7 @@ def _portable_escape(match: re.Match[str]) -> str:
 
 
 def _backtracks(tree: Any, repeated: bool = False) -> bool:
-    """Whether a group that repeats can be filled by parts that all vary, so that a token splits in many ways."""
+    """Whether a repeated group has only parts that vary, so that a token splits in countless ways."""
     if repeated and all(_varies(operation, value) for operation, value in tree):
         return True
     for operation, value in tree:

@@ -13,7 +13,7 @@ _BETWEEN_SYMBOLS = re.compile(r"[^\W_]+|.", re.DOTALL)
 _BETWEEN_CLASSES = re.compile(r"[0-9]+|[A-Z]+|[a-z]+|[^\W\x00-\x7f]+|.", re.DOTALL)
 _HEX = ("ABCDEF", "abcdef")
 ENOUGH_HEX_LETTERS = 10
-# A length or a value seen this often is a rule. A number needs more: in a short list even the year is constant.
+# A length or a value seen this often is a rule. A number needs more: a short list may hold only one year.
 ENOUGH_REPEATS, ENOUGH_NUMBER_REPEATS = 4, 20
 
 
@@ -37,18 +37,24 @@ def profiles(texts: Sequence[str]) -> list[Shape]:
     for text in texts:
         for layout in (_symbols, _classes):
             parts.setdefault((layout, layout(text)), []).append(text)
-    return [profile(part) for part in (texts, *parts.values())]
+    return list(map(profile, dict.fromkeys(map(tuple, (texts, *parts.values())))))
 
 
 def profile(texts: Sequence[str]) -> Shape:
     """A tame shape that matches all the strings."""
     if len(texts) == 1 and not re.search("[0-9]", texts[0]):
         return atoms_of(texts[0])
-    if len(set(map(_symbols, texts))) > 1:
-        return tame(_by_shared_ends(texts))
-    return tame(
-        tuple(chain.from_iterable(map(_word, zip(*map(_BETWEEN_SYMBOLS.findall, texts), strict=True))))
-    )
+    return tame(_phrase(texts))
+
+
+def _phrase(texts: Sequence[str]) -> Shape:
+    if len(set(map(_symbols, texts))) == 1:
+        return tuple(chain.from_iterable(map(_word, zip(*map(_BETWEEN_SYMBOLS.findall, texts), strict=True))))
+    for symbol in filter(None, _symbols(texts[0])):
+        if all(text.count(symbol) == 1 for text in texts):
+            before, after = zip(*(text.split(symbol) for text in texts), strict=True)
+            return (*_phrase(before), Atom(symbol), *_phrase(after))
+    return _by_shared_ends(texts)
 
 
 def _word(texts: Sequence[str]) -> Shape:
@@ -99,7 +105,9 @@ def _field(texts: Sequence[str]) -> Shape:
     letters = list(filter(str.isalpha, joined))
     if string.digits in whole and len(letters) >= ENOUGH_HEX_LETTERS:
         whole = next(([string.digits, chars] for chars in _HEX if set(letters) <= set(chars)), whole)
-    return (Atom(charset("".join([*seen, *whole])), *_length_range(Counter(map(len, texts)))),)
+    lengths = Counter(map(len, texts))
+    bounds = _length_range(lengths) if letters or whole else (min(lengths), max(lengths))
+    return (Atom(charset("".join([*seen, *whole])), *bounds),)
 
 
 def _length_range(lengths: Counter[int]) -> tuple[int, int]:

@@ -36,7 +36,7 @@ class Rules(BaseModel):
 
     rules: tuple[Rule, ...] = ()
     familiar: tuple[str, ...] = ()
-    """Regexes learned before. Each is learned again, and so keeps its id, unless another is clearly better."""
+    """Regexes learned before. Each is kept, with its id, unless another is clearly better."""
 
     def preferring(self, earlier: Sequence[Pattern]) -> Self:
         regexes = {pattern.regex for pattern in earlier if pattern.origin == "learned"}

@@ -99,7 +99,7 @@ def _scan(
         for word in range(words):
             bits = passed[word]
             while bits:
-                shape = word * 64 + trailing_zeros(bits)
+                shape = word * 64 + trailing_zeros(bits)  # type: ignore[call-arg]
                 bits &= bits - 1
                 if _fits(symbols, begin, end, atoms, starts[shape], starts[shape + 1], members, taken):
                     found[count] = shape

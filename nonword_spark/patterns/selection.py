@@ -69,6 +69,10 @@ def _prune(offers: Sequence[Offer], chosen: list[int]) -> list[int]:
 
 @lru_cache(maxsize=1 << 14)
 def _atom_bits(atom: Atom) -> tuple[float, float]:
+    """The bits for its length and its least characters, and for each further character."""
+    if len(atom.chars) == atom.high == 1:
+        # An optional separator takes a bit, but when it is there `bits_saved` charges it as a character.
+        return 0.0, 0.0
     per_char = log2(len(atom.chars))
     length = OPEN_LENGTH_BITS if atom.high == UNBOUNDED else log2(atom.high - atom.low + 1)
     return length + per_char * atom.low, per_char if atom.low < atom.high else 0.0

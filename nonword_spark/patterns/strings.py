@@ -26,9 +26,10 @@ from nonword_spark.patterns.selection import Offer, bits_saved, choose
 from nonword_spark.patterns.settings import PatternSettings
 
 CLUSTER = "strings"
-SAMPLE = 2_000
+SAMPLE_CHARACTERS = 20_000
+MERGED = 64
 ROUNDS = 3
-PATTERN_BITS, ATOM_BITS = 10, 8
+PATTERN_BITS, ATOM_BITS = 6, 6
 # Every string must be matched, so matching one is worth more than any regex costs.
 MATCH_BITS = 1e7
 # Paid for each character matched, so that a regex inside another must say much more to be kept.
@@ -68,7 +69,9 @@ def _describe_all(terms: pa.StringArray, settings: PatternSettings) -> list[Shap
     """Describe a sample, then a sample of what that missed, and in the end all that is left in one regex."""
     shapes: list[Shape] = []
     for _ in range(ROUNDS):
-        shapes += _describe(terms[:SAMPLE], settings)
+        shapes += _describe(
+            terms.filter(pc.utf8_length(terms).to_numpy().cumsum() <= SAMPLE_CHARACTERS), settings
+        )
         terms = _missed(shapes, terms)
         if not len(terms):
             return shapes
@@ -81,7 +84,8 @@ def _missed(shapes: Sequence[Shape], terms: pa.StringArray) -> pa.StringArray:
 
 def _describe(terms: pa.StringArray, settings: PatternSettings) -> list[Shape]:
     """First the formats that pay for themselves, then whatever it takes to match the strays."""
-    shapes = _best(profiles(terms.to_pylist()), terms, 0)
+    shapes = list(dict.fromkeys(profiles(terms.to_pylist())))
+    shapes = _best(shapes + neat(merge_neighbours(shapes[:MERGED], settings)), terms, 0)
     if strays := _missed(shapes, terms).to_pylist():
         shapes += profiles(strays)
     for _ in range(ROUNDS):

@@ -29,6 +29,11 @@ def is_class(atom: Atom) -> bool:
     return len(atom.chars) >= len(string.digits)
 
 
+def is_open(atom: Atom) -> bool:
+    """Whether it is a class of mixed types, which says little about what it matches."""
+    return is_class(atom) and types_of(atom.chars) not in (LETTER, DIGIT)
+
+
 def to_classes(shape: Shape) -> Shape:
     """`XJ-40` becomes `[A-Z]{2}-[0-9]{2}`."""
     return collapse(tuple(map(_class_of, shape)))
@@ -114,7 +119,16 @@ def widenings(shape: Shape) -> Iterator[Shape]:
                     yield shape[:start] + middle + shape[-end:]
         yield from _open_start(collapse(classes[:-end]), shape[-end:])
     pairs = zip(shape, classes, strict=True)
-    yield from _closed_forms(tuple([wide if types_of(atom.chars) == DIGIT else atom for atom, wide in pairs]))
+    numbered = _closed_forms(tuple([wide if types_of(atom.chars) == DIGIT else atom for atom, wide in pairs]))
+    yield from numbered
+    if len(numbered[0]) > 2 and sum(map(is_class, numbered[0])) == 1:
+        yield from map(_optional_joints, numbered)
+
+
+def _optional_joints(shape: Shape) -> Shape:
+    """A name and a number may be written together or apart: `XJ-?[0-9]+`, `[0-9]+ ?GB`."""
+    inner = [atom._replace(low=0) if atom.chars in ("-", " ") else atom for atom in shape[1:-1]]
+    return (shape[0], *inner, shape[-1])
 
 
 def _splits_number(shape: Shape, cut: int) -> bool:
