@@ -31,10 +31,7 @@ def check_patterns(
 
     `hit_totals` is `total(tally(Matcher(candidates).hits(...), ...))`.
     """
-    hits: dict[str, dict[str, tuple[int, int]]] = {}
-    for row in hit_totals.to_pylist():
-        hits.setdefault(row["term"], {})[row["cluster"]] = (row["docs"], row["hosts"])
-    measured = [_measure(pattern, hits.get(pattern.pattern_id, {}), sizes) for pattern in candidates]
+    measured = measure_patterns(candidates, hit_totals, sizes)
     passed = [
         pattern for pattern in measured if pattern.origin != "learned" or _passes(pattern, sizes, settings)
     ]
@@ -42,6 +39,14 @@ def check_patterns(
     worth = [_interest(p, sizes) * novelty for p, novelty in zip(ranked, _novelties(ranked), strict=True)]
     order = sorted(range(len(ranked)), key=lambda n: (ranked[n].origin == "learned", -worth[n]))
     return [ranked[n] for n in order]
+
+
+def measure_patterns(patterns: Sequence[Pattern], hit_totals: pa.Table, sizes: ClusterSizes) -> list[Pattern]:
+    """The same patterns in the same order, with their figures filled in. Distinction can only fall."""
+    hits: dict[str, dict[str, tuple[int, int]]] = {}
+    for row in hit_totals.to_pylist():
+        hits.setdefault(row["term"], {})[row["cluster"]] = (row["docs"], row["hosts"])
+    return [_measure(pattern, hits.get(pattern.pattern_id, {}), sizes) for pattern in patterns]
 
 
 def _measure(pattern: Pattern, hits: dict[str, tuple[int, int]], sizes: ClusterSizes) -> Pattern:
