@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that the quick ones start quickly."""
 
+import io
 import logging
 import signal
 import sys
@@ -276,6 +277,8 @@ class _SafeLines(logging.Formatter):
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     handler = logging.StreamHandler()
     handler.setFormatter(_SafeLines())
     log = logging.getLogger("nonword_spark")

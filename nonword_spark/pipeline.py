@@ -149,7 +149,7 @@ class Pipeline:
         layer = Layer(self.output.path("assignments"), ASSIGNMENTS)
 
         def trained(classifier: Model) -> TrainedModel:
-            return TrainedModel(classifier, self.job.settings.text, sample.labelled, {})
+            return TrainedModel(classifier, self.job.settings.text, sample.labelled)
 
         def compute() -> Bundle:
             classifier = with_patterns(fit, fit.model, sample.pages, patterns)
@@ -168,7 +168,8 @@ class Pipeline:
         unnamed = {
             cluster: portraits[cluster].description for cluster in clusters if cluster in portraits.keys() - kept
         }
-        model = replace(model, names=kept | choose_names(unnamed, kept.values()))
+        top_terms = {cluster: portrait.top_terms for cluster, portrait in portraits.items()}
+        model = replace(model, names=kept | choose_names(unnamed, kept.values()), top_terms=top_terms)
         sizes = count_members(assigned)
         patterns = recount_patterns(assigned, model.classifier.patterns)
         write_table(self.output.cleared("clusters"), clusters_table(model, sizes, portraits))

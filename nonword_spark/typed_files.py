@@ -51,6 +51,8 @@ def read_rows(path: str, required: Required, optional: Sequence[str] = ()) -> li
     """The rows of a CSV or JSON Lines file. Each entry of `required` lists names of which one must be a column."""
     text = read_text(path)
     columns = [*(name for names in required for name in names), *optional]
+    if text.lstrip().startswith("[") and text.rstrip().endswith("]"):
+        raise UsageError(f"{path} is a JSON array. Give one object a line: `jq -c '.[]'` does that.")
     parse = _json_records if text.lstrip().startswith("{") else _csv_records
     rows = [
         Row(line, {name: record.get(name, "").strip() for name in columns})

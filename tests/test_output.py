@@ -42,6 +42,13 @@ def test_an_input_is_never_written_over(example_run):
     assert "holds an input" in refusal("run", example_run, "--out", example_run, "--overwrite")
 
 
+def test_output_inside_the_input_folder_is_not_read_back(tmp_path):
+    shutil.copy(EXAMPLE, tmp_path)
+    for _ in range(2):
+        nonword("ingest", tmp_path, "--out", tmp_path / "out", "--overwrite")
+        assert len(rows(tmp_path / "out", "documents")) == PAGES
+
+
 def test_missing_input_makes_no_folder(tmp_path):
     assert "absent.warc" in refusal("run", tmp_path / "absent.warc", "--out", tmp_path / "out")
     assert not (tmp_path / "out").exists()

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from examples.make_jaguar import jaguar_pages, write_archive, write_labels
+from examples.make_jaguar import jaguar_pages, write_archive
 from nonword_spark.store.versions import Store
 from tests.commands import clusters_by_url, manifest, nonword, refusal, rows
 
@@ -105,18 +105,16 @@ def test_a_changed_archive_replaces_its_shard_and_old_history_falls_away(tmp_pat
 
 
 def test_a_worse_version_is_kept_aside_until_it_is_accepted(tmp_path):
-    pages = jaguar_pages(700)
-    store, crawl = tmp_path / "store", write_archive(tmp_path / "1.warc.gz", pages)
-    command = ["relearn", crawl, "--store", store, "--labels", write_labels(tmp_path / "labels.csv", pages)]
+    store = tmp_path / "store"
+    command = ["relearn", write_archive(tmp_path / "1.warc.gz", jaguar_pages(700)), "--store", store]
     nonword(*command)
-    starved = [*command, "--set", "clustering.features=nonwords", "--set", "clustering.vocabulary=10"]
-    starved += ["--set", "patterns.learn=false"]
+    lumped = [*command, "--clusters", 1]
     for _ in "tonight", "tomorrow":
-        assert "Version 2 is kept aside" in nonword(*starved, status=3).err
+        assert "Version 2 is kept aside" in nonword(*lumped, status=3).err
     listed = nonword("versions", store).out.splitlines()
     assert [line.strip().rpartition("  ")[2] for line in listed[1:]] == ["current", "kept aside"]
     nonword("accept", store)
-    nonword(*starved)
+    nonword(*lumped)
     assert Store.open(str(store)).current() == 2
 
 

@@ -59,7 +59,7 @@ def test_figures_agree_with_the_assignments(example_run):
 @pytest.mark.parametrize("table", TABLES)
 def test_tables_open_in_pandas_duckdb_and_spark(spark, example_run, table):
     folder = example_run / table
-    (in_duckdb,) = duckdb.sql(f"select count(*) from '{folder}/*.parquet'").fetchone()
+    ((in_duckdb,),) = duckdb.sql(f"select count(*) from '{folder}/*.parquet'").fetchall()
     assert len(pd.read_parquet(folder)) == in_duckdb == len(spark.read.parquet(str(folder)).collect())
 
 
@@ -111,7 +111,7 @@ def test_a_sample_is_the_same_from_archives_and_from_documents(example_run, tmp_
     nonword("ingest", EXAMPLE, "--out", tmp_path / "direct", *changed)
     nonword("ingest", example_run, "--out", tmp_path / "stored", *changed)
     direct, stored = (
-        [(row["doc_id"], row["nonwords"]) for row in rows(tmp_path / name, "documents")]
+        [(row["url"], row["nonwords"]) for row in rows(tmp_path / name, "documents", "url")]
         for name in ("direct", "stored")
     )
     assert direct == stored
@@ -123,7 +123,7 @@ def test_a_sample_is_the_same_from_archives_and_from_documents(example_run, tmp_
     [
         pytest.param(["The XJ220 is a sports car"], [], id="one page"),
         pytest.param(["The XJ220 is a sports car"] * 8, [], id="only duplicates"),
-        pytest.param(["the of and", "and the", "!!!"], [], id="no terms"),
+        pytest.param(["the of and", "a wild cat", "a wild dog", "!!!"], [], id="pages with no terms"),
         pytest.param(
             [f"{animal} eats {food}" for animal in ("cat", "dog") for food in ("fish", "meat")], [], id="words"
         ),
@@ -135,6 +135,11 @@ def test_thin_input_still_gives_every_page_a_cluster(tmp_path, texts, options):
     assignments = rows(tmp_path / "out", "assignments")
     assert len(assignments) == len(texts) == sum(row["size"] for row in rows(tmp_path / "out", "clusters", "cluster"))
     assert all(row["cluster"] and 0 <= row["score"] <= 1 for row in assignments)
+
+
+def test_input_with_no_terms_at_all_is_refused(tmp_path):
+    pages = write_texts(tmp_path / "pages.jsonl", ["the of and", "!!!"])
+    assert "no words or non-words" in refusal("run", pages, "--out", tmp_path / "out")
 
 
 def test_more_clusters_than_pages_is_refused(tmp_path):

@@ -26,7 +26,7 @@ from nonword_spark import files
 from nonword_spark.api.local import ASSIGNED, TextModel
 from nonword_spark.commands.batch import learn_from_frame
 from nonword_spark.config import Settings
-from nonword_spark.engine.tasks import slots
+from nonword_spark.engine.tasks import is_local, slots
 from nonword_spark.errors import UsageError
 from nonword_spark.job import Job
 from nonword_spark.patterns.pattern import patterns_to_table
@@ -79,7 +79,7 @@ class Nonword(Estimator, _Columns, HasLabelCol, DefaultParamsReadable, DefaultPa
     def _fit(self, dataset: DataFrame) -> "NonwordModel":
         value = self.getOrDefault
         job = Job.from_files(Settings().changed(value(self.settings)), None, value(self.k), value(self.patternsFile))
-        if value(self.runDir) is None and not dataset.sparkSession.sparkContext.master.startswith("local"):
+        if value(self.runDir) is None and not is_local(dataset.sparkSession):
             raise UsageError("On a cluster, set runDir to a folder that the driver and the executors can all write.")
         named = {"text": self.inputCol, "url": self.urlCol, "label": self.labelCol}
         pages = dataset.select(*(self._column(dataset, param).alias(name) for name, param in named.items()))
@@ -111,7 +111,7 @@ class NonwordModel(Model, _Columns, MLReadable, MLWritable):
             raise UsageError(f"The column {taken[0]} exists already. Name another output column.")
         local = self.local
 
-        @f.arrow_udf(from_arrow_schema(pa.schema(map(ASSIGNMENTS.field, ASSIGNED))))
+        @f.arrow_udf(from_arrow_schema(pa.schema(map(ASSIGNMENTS.field, ASSIGNED))))  # type: ignore[call-overload]
         def assign(batches: Iterator[pa.Array]) -> Iterator[pa.Array]:
             for texts in batches:
                 yield local.assign(texts.to_pylist()).to_struct_array().combine_chunks()

@@ -26,5 +26,5 @@ class CrawlSettings(Section):
     retries: int = Field(6, ge=0, le=20)
     """How often a remote read that makes no progress is tried again, after pauses that grow to 30 s."""
 
-    max_lost_share: float = Field(0.05, ge=0, le=1)
+    max_lost_share: float = Field(0.2, ge=0, le=1)
     """The run fails rather than publish when more than this share of the input is lost."""

@@ -6,6 +6,7 @@ from importlib import metadata
 from pyspark.sql import SparkSession
 
 from nonword_spark import __version__
+from nonword_spark.engine.tasks import is_local
 from nonword_spark.errors import UsageError
 
 # The cluster brings its own Spark.
@@ -14,7 +15,7 @@ NOT_PACKED = {"pyspark"}
 
 def check_executors(spark: SparkSession) -> None:
     context = spark.sparkContext
-    if context.master.startswith("local"):
+    if is_local(spark):
         return
     requirements = [line for line in metadata.requires("nonword") or [] if ";" not in line]
     needed = sorted({"nonword", *(re.split(r"[^\w.-]", line)[0] for line in requirements)} - NOT_PACKED)

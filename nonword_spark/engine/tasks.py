@@ -17,6 +17,10 @@ WAVES = 4
 FAN_IN = 16
 
 
+def is_local(spark: SparkSession) -> bool:
+    return str(spark.sparkContext.master).partition("[")[0] == "local"
+
+
 def slots(spark: SparkSession) -> int:
     return spark.sparkContext.defaultParallelism
 
@@ -60,7 +64,7 @@ def parallel_map(
     return [pickle.loads(value.as_buffer()) for value in results["value"]]
 
 
-def gather(summaries: DataFrame, combine: Callable[[Iterable[pa.RecordBatch]], Iterable[pa.RecordBatch]]) -> pa.Table:
+def gather(summaries: DataFrame, combine: Callable[[Iterable[pa.RecordBatch]], Iterator[pa.RecordBatch]]) -> pa.Table:
     """Combine the summaries of all partitions into one. On a large cluster, executors combine them first."""
     spark = summaries.sparkSession
     if max(WAVES * slots(spark), int(spark.conf.get("spark.sql.shuffle.partitions") or 0)) > FAN_IN:

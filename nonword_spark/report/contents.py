@@ -3,16 +3,17 @@
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from statistics import median
 from typing import Self
 
 import numpy as np
 
 from nonword_spark.clustering.pages import OTHER
-from nonword_spark.report.excerpts import Excerpt, find_excerpts, first_row_groups
+from nonword_spark.report.excerpts import Excerpt, find_excerpts
 from nonword_spark.store.runs import Run
-from nonword_spark.store.tables import Json
+from nonword_spark.store.schemas import SKIPPED
+from nonword_spark.store.tables import Json, read_batches
 
 MOST_ROWS = 2000
 # Only a user's word list can be longer, and a regex is of no use once it is cut.
@@ -108,7 +109,7 @@ def _some_skips(run: Run) -> dict[str, list[Json]]:
     """A few rows of `skipped/` for each reason that its first files hold."""
     skips: dict[str, list[Json]] = defaultdict(list)
     parts = run.skipped_files()[:SKIPPED_FILES_READ] if run.manifest["read"]["skipped"] else []
-    for batch in chain.from_iterable(first_row_groups(part, 1) for part in parts):
+    for batch in chain.from_iterable(islice(read_batches(part, SKIPPED.names), 1) for part in parts):
         reasons = batch["reason"].dictionary_encode()
         for code, reason in enumerate(reasons.dictionary.to_pylist()):
             rows = np.flatnonzero(reasons.indices.to_numpy() == code)[: SKIPS_EACH - len(skips[reason])]

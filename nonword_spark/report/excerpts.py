@@ -4,16 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
-from nonword_spark import files
 from nonword_spark.store.runs import Run
-from nonword_spark.store.tables import Json, one_batch, read_batches
+from nonword_spark.store.tables import Json, read_batches
 from nonword_spark.text.boundaries import INSIDE, OUTER
 
 EXCERPTS_EACH = 3
@@ -74,20 +72,13 @@ def excerpt_around(token: str, text: str, url: str) -> Excerpt | None:
     return None
 
 
-def first_row_groups(file: str, count: int, columns: list[str] | None = None) -> Iterator[pa.RecordBatch]:
-    with files.open_input(file) as stream:
-        parquet = pq.ParquetFile(stream)
-        for group in range(min(count, parquet.num_row_groups)):
-            yield one_batch(parquet.read_row_group(group, columns, use_threads=False))
-
-
 def _row_groups(run: Run) -> Iterator[tuple[str, int, pa.RecordBatch]]:
     """Batches of assignments from all over the run, each with its file of documents and its first row."""
     pairs = list(zip(run.document_files(), run.assignment_files(), strict=True))
     pairs = pairs[:: -(-len(pairs) // ROW_GROUPS)]
     for documents, assignments in pairs:
         first_row = 0
-        for batch in first_row_groups(assignments, ROW_GROUPS // len(pairs), ["cluster", "matches"]):
+        for batch in islice(read_batches(assignments, ["cluster", "matches"]), ROW_GROUPS // len(pairs)):
             yield documents, first_row, batch
             first_row += len(batch)
 
@@ -111,9 +102,7 @@ def _some_hits(assignments: pa.RecordBatch, patterns: list[Json]) -> list[tuple[
 
 def _pages(documents: str, rows: list[int]) -> dict[int, Json]:
     pages = chain.from_iterable(
-        batch.set_column(
-            0, "text", pc.utf8_slice_codeunits(batch["text"], 0, CHARACTERS_SEARCHED)
-        ).to_pylist()
+        batch.set_column(0, "text", pc.utf8_slice_codeunits(batch["text"], 0, CHARACTERS_SEARCHED)).to_pylist()
         for batch in (read_batches(documents, ["text", "url"], rows) if rows else ())
     )
     return dict(zip(rows, pages, strict=True))

@@ -18,16 +18,19 @@ from nonword_spark.stages.corpus import PLACE, Corpus
 from nonword_spark.store.models import TrainedModel
 from nonword_spark.store.schemas import CLUSTERS
 from nonword_spark.store.tables import Json
+from nonword_spark.text.tokens import spell_terms
 from nonword_spark.topics.naming import Description, describe_cluster
 
 TOP_TERMS = 10
 NAMING_TERMS = 200
 REPRESENTATIVES = 5
+HEADING_CHARACTERS = 120
 
 
 @dataclass(frozen=True)
 class Portrait:
     description: Description
+    top_terms: list[str]
     pages: list[Json]
 
 
@@ -55,13 +58,13 @@ def clusters_table(
     model: TrainedModel, sizes: Mapping[str, int], portraits: Mapping[str, Portrait] | None = None
 ) -> pa.Table:
     """A row for each cluster that has pages: the largest first, and `other` last."""
-    terms, portraits = model.classifier.top_terms(TOP_TERMS), portraits or {}
+    portraits = portraits or {}
     rows = [
         {
             "cluster": cluster,
             "label": model.names.get(cluster, cluster),
             "size": sizes[cluster],
-            "top_terms": terms.get(cluster, []),
+            "top_terms": model.top_terms.get(cluster, []),
             "subtopics": list(portraits[cluster].description.subtopics) if cluster in portraits else [],
             "pages": portraits[cluster].pages if cluster in portraits else [],
         }
@@ -88,13 +91,14 @@ def _portrait(pages: list[Json], terms: Sequence[str], settings: Settings) -> Po
     titles, texts, languages = ([page[column] for page in pages] for column in ("title", "text", "language"))
     weights = {term: (1 + rank) ** -0.5 for rank, term in enumerate(terms)}
     description = describe_cluster(titles, texts, languages, weights, settings.topics, settings.text)
-    surest = sorted(pages, key=lambda page: -page["score"])[:REPRESENTATIVES]
-    return Portrait(
-        description,
-        [{"doc_id": page["doc_id"], "url": page["url"], "title": heading(page)} for page in surest],
-    )
+    spelled = spell_terms(terms[:TOP_TERMS], texts, languages, settings.text)
+    return Portrait(description, spelled, _representatives(pages))
 
 
-def heading(page: Json) -> str:
-    """A page's title or, if it has none, how it starts."""
-    return " ".join((page["title"] or page["text"])[:120].split())
+def _representatives(pages: list[Json]) -> list[Json]:
+    """The surest pages, no two under one heading. A page with no title goes by how it starts."""
+    by_heading: dict[str, Json] = {}
+    for page in sorted(pages, key=lambda page: -page["score"]):
+        heading = " ".join((page["title"] or page["text"])[:HEADING_CHARACTERS].split())
+        by_heading.setdefault(heading, {"doc_id": page["doc_id"], "url": page["url"], "title": heading})
+    return list(by_heading.values())[:REPRESENTATIVES]

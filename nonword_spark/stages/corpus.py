@@ -7,7 +7,7 @@ What a stage finds out about each page is a layer: a folder of small files that 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +18,7 @@ from nonword_spark.engine.tasks import parallel_map, rows_from
 from nonword_spark.store.schemas import DOCUMENTS, STRINGS, TERMS
 from nonword_spark.store.tables import one_batch, part_name, part_writer, read_batches, read_part
 
-Rows = pa.Table | pa.RecordBatch
+Rows: TypeAlias = pa.Table | pa.RecordBatch
 PLACE = {"part": pa.int32(), "row": pa.int32()}
 
 

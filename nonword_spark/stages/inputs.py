@@ -1,10 +1,11 @@
 """What a command was given to read: archives and tables, and the documents of earlier runs."""
 
+import logging
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -17,15 +18,18 @@ from nonword_spark.crawl.records import Ignored, Page, Skip
 from nonword_spark.crawl.sources import Source, find_sources
 from nonword_spark.crawl.splits import Split, plan_tasks
 from nonword_spark.errors import UsageError
+from nonword_spark.store.formats import read_marked
 from nonword_spark.store.intake import Intake
-from nonword_spark.store.runs import Run, refuse_unfinished
+from nonword_spark.store.runs import MANIFEST, STARTED, STORE_MARK, Run, refuse_unfinished
 from nonword_spark.store.schemas import DOCUMENTS
 from nonword_spark.store.tables import read_batches, read_part
 from nonword_spark.text.documents import build_documents
 from nonword_spark.text.fingerprint import fingerprint
 from nonword_spark.text.terms import count_terms
 
-Item = pa.RecordBatch | Skip | Ignored
+log = logging.getLogger(__name__)
+
+Item: TypeAlias = pa.RecordBatch | Skip | Ignored
 Reading = Callable[[], Iterator[Item]]
 
 NOT_SAMPLED = "not_sampled"
@@ -48,7 +52,7 @@ class Inputs:
             refuse_unfinished(folder)
         archives = [path for path in paths if files.absolute(path) not in runs]
         sources = find_sources(archives, settings.crawl) if archives else []
-        return cls(sources, list(runs.values()), settings, share)
+        return cls(_outside_our_folders(sources), list(runs.values()), settings, share)
 
     def identity(self) -> object:
         """All that the documents depend on."""
@@ -81,6 +85,19 @@ def reading_identity(settings: Settings) -> object:
     """The settings that decide what becomes of a record."""
     limits = settings.crawl.model_dump(exclude={"base_url", "split_bytes", "retries", "max_lost_share"})
     return limits, settings.text.model_dump(), fingerprint(settings.text)
+
+
+def _outside_our_folders(sources: list[Source]) -> list[Source]:
+    """A run or a store that lies inside an input folder, perhaps this command's own, is no input."""
+    ours = tuple(
+        source.path.removesuffix(mark)
+        for source in sources
+        for mark in (MANIFEST, STARTED, STORE_MARK)
+        if source.path.endswith(f"/{mark}") and read_marked(source.path)
+    )
+    if ours:
+        log.info("Passing over nonword's own output in %s", min(ours))
+    return [source for source in sources if source.named or not source.path.startswith(ours)]
 
 
 def _is_folder(path: str) -> bool:

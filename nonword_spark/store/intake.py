@@ -35,7 +35,7 @@ class Intake(BaseModel):
             if item.is_loss:
                 self.lost_bytes += item.lost_bytes
                 self.lost_pages += not item.lost_bytes
-                where = f"{item.file} at byte {item.offset}" if item.offset else item.file
+                where = f"{item.file} at offset {item.offset}" if item.offset else item.file
                 self.losses = [*self.losses, f"{where}: {item.detail or item.reason}"][:EXAMPLES]
         else:
             self.documents += len(item)

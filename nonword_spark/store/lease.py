@@ -33,6 +33,17 @@ class Lease:
     def file(self) -> str:
         return files.join(self.folder, self.name)
 
+    def acquire(self) -> None:
+        """Two writers that see each other both step back, and try again after different pauses."""
+        for attempts_left in reversed(range(ATTEMPTS)):
+            self.renew()
+            if (rival := self.rival()) is None:
+                return
+            files.delete(self.file)
+            if not attempts_left:
+                raise StoreBusyError(f"The store is in use by process {rival['pid']} on {rival['host']}.")
+            time.sleep(random.random())
+
     def require_held(self) -> None:
         if not files.exists(self.file):
             raise StoreBusyError("Another run took over the store while this one was stalled.")
@@ -65,14 +76,7 @@ class Lease:
 @contextmanager
 def lease(store: str) -> Iterator[Lease]:
     own = Lease(files.join(store, "claims"), f"{uuid.uuid4().hex}.json")
-    for _ in range(ATTEMPTS):
-        own.renew()
-        if (rival := own.rival()) is None:
-            break
-        files.delete(own.file)
-        time.sleep(random.random())
-    else:
-        raise StoreBusyError(f"{store} is in use by process {rival['pid']} on {rival['host']}. Nothing was changed.")
+    own.acquire()
     released = threading.Event()
     renewer = threading.Thread(target=own.keep_alive, args=(released,), daemon=True)
     renewer.start()

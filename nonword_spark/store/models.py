@@ -3,7 +3,7 @@
 import hashlib
 import logging
 import pickle
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
@@ -34,7 +34,9 @@ class TrainedModel:
     text: TextSettings
     labelled: pa.Table
     """The `content_hash` and `label` of the pages that the user labelled."""
-    names: dict[str, str]
+    names: dict[str, str] = field(default_factory=dict)
+    top_terms: dict[str, list[str]] = field(default_factory=dict)
+    """For each cluster, as its pages spell them."""
 
     @cached_property
     def matcher(self) -> Matcher:
@@ -67,6 +69,7 @@ class TrainedModel:
         tables, classifier = self.classifier.to_tables()
         facts = {
             "names": self.names,
+            "top_terms": self.top_terms,
             "text": self.text.model_dump(mode="json"),
             "tokeniser": fingerprint(self.text),
             "classifier": classifier,
@@ -90,4 +93,4 @@ class TrainedModel:
         if facts["tokeniser"] != fingerprint(text):
             log.warning("%s was learned with another tokeniser, so some pages may be assigned differently.", path)
         labelled = tables.pop("labelled")
-        return cls(Model.from_tables(tables, facts["classifier"]), text, labelled, facts["names"])
+        return cls(Model.from_tables(tables, facts["classifier"]), text, labelled, facts["names"], facts["top_terms"])

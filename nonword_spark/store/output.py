@@ -59,7 +59,7 @@ class Output:
             if name not in written or self.folder != self.target:
                 files.delete(files.join(self.target, name))
             if name in written and self.folder != self.target:
-                _move(self.path(name), files.join(self.target, name))
+                files.move(self.path(name), files.join(self.target, name))
             _remove_drafts(files.join(self.target, name))
         write_marked(files.join(self.target, MANIFEST), manifest)
         files.delete(files.join(self.target, WORK))
@@ -71,16 +71,6 @@ def _remove_drafts(table: str) -> None:
     for name in files.names_in(table) if files.is_folder(table) else []:
         if name.startswith("."):
             files.delete(files.join(table, name))
-
-
-def _move(source: str, destination: str) -> None:
-    """Rename where the file system can; an object store copies."""
-    (system, inner), (_, inner_destination) = files.resolve(source), files.resolve(destination)
-    if files.is_local(source) or not files.is_folder(source):
-        system.move(inner, inner_destination)
-    else:
-        for name in files.names_in(source):
-            _move(files.join(source, name), files.join(destination, name))
 
 
 def _holds_files(folder: str) -> bool:

@@ -13,6 +13,7 @@ from nonword_spark.store.tables import Json, parts_in, read_table
 
 MANIFEST = "run.json"
 POINTER = "current.json"
+STORE_MARK = "store.json"
 WORK = "_work"
 STARTED = f"{WORK}/started.json"
 

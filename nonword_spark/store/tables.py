@@ -62,9 +62,13 @@ def write_table(folder: str, table: pa.Table) -> None:
 def read_batches(
     file: str, columns: Sequence[str] | None = None, rows: Sequence[int] | None = None
 ) -> Iterator[pa.RecordBatch]:
-    """A batch for each row group, or for those of its rows whose numbers in the file are given, in rising order."""
+    """A batch for each row group, or for those of its rows whose numbers in the file are given, in rising order.
+
+    With no columns named, the file must hold documents.
+    """
     with files.open_input(file) as stream:
-        parquet = pq.ParquetFile(stream, read_dictionary=TERM_COLUMNS)
+        coded = [path for path in TERM_COLUMNS if columns is None or path.partition(".")[0] in columns]
+        parquet = pq.ParquetFile(stream, read_dictionary=coded)
         first = 0
         for group in range(parquet.num_row_groups):
             size = parquet.metadata.row_group(group).num_rows

@@ -9,9 +9,7 @@ from nonword_spark import files
 from nonword_spark.errors import KeptAsideError, UsageError
 from nonword_spark.store.formats import read_marked, write_marked
 from nonword_spark.store.lease import Lease, lease
-from nonword_spark.store.runs import MANIFEST, POINTER, Run, version_folder
-
-MARK = "store.json"
+from nonword_spark.store.runs import MANIFEST, POINTER, STORE_MARK, Run, version_folder
 
 
 @dataclass(frozen=True)
@@ -22,12 +20,12 @@ class Store:
     @classmethod
     def open(cls, path: str, *, create: bool = False) -> Self:
         folder = files.absolute(path)
-        if not read_marked(files.join(folder, MARK)):
+        if not read_marked(files.join(folder, STORE_MARK)):
             if not create:
                 raise UsageError(f"{path} is not a store: `nonword relearn` makes one")
             if files.exists(folder) and not _is_blank(folder):
                 raise UsageError(f"--store {path} is not empty and is not a store of nonword's. Choose another folder.")
-            write_marked(files.join(folder, MARK), {})
+            write_marked(files.join(folder, STORE_MARK), {})
         return cls(folder)
 
     @contextmanager
@@ -112,4 +110,4 @@ class Store:
 
 def _is_blank(folder: str) -> bool:
     """Whether a folder holds nothing but the mark that another first run is writing just now."""
-    return files.is_folder(folder) and all(MARK in name for name in files.names_in(folder))
+    return files.is_folder(folder) and all(STORE_MARK in name for name in files.names_in(folder))

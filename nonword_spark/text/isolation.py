@@ -24,10 +24,13 @@ class Isolated(Generic[Result]):
         pipe = self._pipe or self._start()
         try:
             pipe.send(arguments)
-            return pipe.recv()
+            result = pipe.recv()
         except (EOFError, OSError) as error:
             self.close()
             raise CrashError(f"exit status {self._child.exitcode}") from error
+        if isinstance(result, Exception):
+            raise result
+        return result
 
     def _start(self) -> Connection:
         context = multiprocessing.get_context("spawn")
@@ -51,4 +54,8 @@ def _serve(function: Callable[..., Any], pipe: Connection) -> None:
     with suppress(EOFError, ConnectionError):
         pipe.send("ready")
         while True:
-            pipe.send(function(*pipe.recv()))
+            arguments = pipe.recv()
+            try:
+                pipe.send(function(*arguments))
+            except Exception as error:
+                pipe.send(error)

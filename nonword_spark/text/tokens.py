@@ -66,6 +66,20 @@ def token_sequences(texts: Sequence[str], languages: Sequence[str], settings: Te
     )
 
 
+def spell_terms(
+    terms: Sequence[str], texts: Sequence[str], languages: Sequence[str], settings: TextSettings
+) -> list[str]:
+    """Each stem as the texts most often write it. A term that they lack stays as it is."""
+    tokens = token_sequences(texts, languages, settings)
+    numbers = {term: number for number, term in enumerate(tokens.terms)}
+    return [
+        tokens.spellings[np.bincount(tokens.spelling_ids[tokens.term_ids == numbers[term]]).argmax()]
+        if term in numbers
+        else term
+        for term in terms
+    ]
+
+
 def _scan(lexicon: Lexicon, texts: Sequence[str], languages: Sequence[str], max_token_length: int) -> Scan:
     """For a few short texts this is over before a compiled kernel could be loaded."""
     coded = []
