@@ -4,20 +4,12 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
+from nonword_spark.patterns.checking import measure_patterns
 from nonword_spark.patterns.matching import Matcher
 from nonword_spark.patterns.pattern import Pattern
 from nonword_spark.stages.corpus import Corpus
 from nonword_spark.stages.tallies import cluster_sizes, term_totals
 from nonword_spark.text.counts import TermCounts
-
-
-def measure_patterns(patterns, hit_totals, sizes):  # TEMP
-    from nonword_spark.patterns.checking import _measure
-
-    hits = {}
-    for row in hit_totals.to_pylist():
-        hits.setdefault(row["term"], {})[row["cluster"]] = (row["docs"], row["hosts"])
-    return [_measure(pattern, hits.get(pattern.pattern_id, {}), sizes) for pattern in patterns]
 
 
 def count_hits(classed: Corpus, patterns: Sequence[Pattern]) -> pa.Table:
