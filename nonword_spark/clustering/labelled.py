@@ -16,6 +16,7 @@ from nonword_spark.clustering.arrays import (
     with_32_bit_indices,
     with_values,
 )
+from nonword_spark.clustering.continuity import carry_on
 from nonword_spark.clustering.discovery import strangers
 from nonword_spark.clustering.model import Model
 from nonword_spark.clustering.pages import OTHER, codes_of
@@ -49,7 +50,7 @@ def classify(
     if previous and previous.columns == names:
         before = codes_of(previous.assign(sample.pages)[0], names)
         if (before == codes)[codes >= 0].mean() >= STILL_RIGHT:
-            return sample.polish(grouping.with_members(one_hot(before, len(names))))
+            return carry_on(sample, grouping.with_members(one_hot(before, len(names))), previous)
     return sample.polish(sample.settle(grouping.with_members(_nearest_centres(sample, grouping)), 3))
 
 

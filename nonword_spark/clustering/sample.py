@@ -153,9 +153,10 @@ class Sample:
 
     def polish(self, grouping: Grouping) -> Grouping:
         """Add a boundary that runs through the gaps between neighbourhoods, and settle around it."""
-        centre, scale = self.lsa.mean(axis=0), 1 / np.linalg.norm(self.lsa, axis=1).mean()
+        weights = self.pages.weights
+        centre, scale = np.average(self.lsa, 0, weights), 1 / np.linalg.norm(self.lsa, axis=1).mean()
         points = (self.lsa - centre) * scale
-        normals = sharpen(self.graph, points, grouping.members)
+        normals = sharpen(self.graph, points, grouping.members * weights[:, None])
         moved = grouping.with_members(softmax(points @ normals))
         if _loses_cluster(grouping, moved):
             return grouping

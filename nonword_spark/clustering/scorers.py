@@ -37,11 +37,17 @@ class Profiles:
     def scores(self, vectors: sp.csr_array) -> np.ndarray:
         return vectors @ self.log_ratios / np.maximum(vectors.sum(axis=1), TINY)[:, None]
 
+    @property
+    def shares(self) -> np.ndarray:
+        """Terms by clusters: each term's share of the cluster's own text."""
+        return (
+            self.background[:, None] * np.maximum(np.exp(self.log_ratios) - BACKGROUND, 0) / (1 - BACKGROUND)
+        )
+
     def best_terms(self, n: int) -> list[np.ndarray]:
         """For each cluster, the terms that add most to its pages' scores."""
-        shares = self.background[:, None] * (np.exp(self.log_ratios) - BACKGROUND)
         # The small offset leaves the commonest terms on top where a single cluster is the whole corpus.
-        merits = shares * (self.log_ratios + 1e-3)
+        merits = self.shares * (self.log_ratios + 1e-3)
         ranked = np.argsort(-merits, axis=0, kind="stable")[:n].T
         return [terms[merits[terms, cluster] > TINY] for cluster, terms in enumerate(ranked)]
 

@@ -1,0 +1,79 @@
+import json
+
+import numpy as np
+import pytest
+
+from nonword_spark.clustering.evaluation import hold_out
+from nonword_spark.errors import UsageError
+from tests.clustering.corpus import accuracy, clusters_of, fit, pages_of, texts_on, with_labels
+
+TEXTS, SUBJECTS = texts_on({"car": 120, "cat": 120, "guitar": 120})
+PAGES = pages_of(TEXTS)
+
+
+@pytest.mark.parametrize("each", [1, 5, 60, 120])
+def test_labels_spread_to_new_pages(each):
+    model = fit(with_labels(PAGES, SUBJECTS, each)).model
+    texts, subjects = texts_on({"car": 30, "cat": 30, "guitar": 30}, seed=1)
+    assert model.columns == ("car", "cat", "guitar")
+    assert accuracy(model, pages_of(texts), subjects) == 1
+
+
+def test_many_labels_overrule_the_subjects():
+    labels = ["sale" if n % 2 else "review" for n in range(len(TEXTS))]
+    pages = pages_of([f"{text} {label}" for text, label in zip(TEXTS, labels, strict=True)])
+    halves = [label if n % 4 < 2 else None for n, label in enumerate(labels)]
+    assert accuracy(fit(with_labels(pages, halves, 999)).model, pages, labels) > 0.95
+
+
+@pytest.mark.parametrize("unlabelled", [["guitar"], ["cat", "guitar"]])
+def test_pages_of_no_labelled_class_are_other(unlabelled):
+    model = fit(with_labels(PAGES, SUBJECTS, 20, without=unlabelled)).model
+    assert "other" not in (*model.clusters, *model.top_terms(1))
+    assert accuracy(model, PAGES, ["other" if s in unlabelled else s for s in SUBJECTS]) > 0.98
+
+
+def test_the_label_other_gives_counter_examples():
+    subjects = ["other" if subject == "cat" else subject for subject in SUBJECTS]
+    model = fit(with_labels(PAGES, subjects, 3)).model
+    assert model.clusters == ("car", "guitar")
+    assert accuracy(model, PAGES, subjects) == 1
+
+
+def test_other_cannot_be_the_only_label():
+    with pytest.raises(UsageError, match="Every label is 'other'"):
+        fit(pages_of(["cat", "car"], ["other", None]))
+
+
+@pytest.mark.parametrize(
+    ("texts", "labels", "expected"),
+    [
+        (["cat"], ["pet"], ["pet"]),
+        (["cat fur", "cat paw"], ["pet", None], ["pet", "pet"]),
+        (["cat fur", "car oil", "oil"], ["pet", "auto", None], ["pet", "auto", "auto"]),
+        (["cat fur", ""], ["pet", "blank"], ["pet", "other"]),
+    ],
+)
+def test_tiny_crawls(texts, labels, expected):
+    pages = pages_of(texts, labels)
+    assert clusters_of(fit(pages, learn=True).model, pages).tolist() == expected
+
+
+def test_evidence_comes_from_pages_whose_labels_were_not_seen():
+    labels = np.random.default_rng(0).choice(["heads", "tails"], len(TEXTS)).tolist()
+    evidence = json.loads(json.dumps(fit(pages_of(TEXTS, labels)).evidence))
+    counts = np.array(evidence["confusion"]["counts"])
+    assert evidence["confusion"]["labels"] == ["heads", "tails", "other"]
+    assert evidence["gain"]["measure"] == "accuracy"
+    assert evidence["gain"]["without"] == pytest.approx(counts.trace() / counts.sum())
+    assert evidence["gain"]["without"] < 0.65
+
+
+def test_whole_hosts_are_held_out_but_never_a_whole_class():
+    hosts, codes = np.arange(360) % 40, np.zeros(360, int)
+    pages = pages_of(TEXTS, hosts=[f"site{host}.example" for host in hosts])
+    is_held = hold_out(pages, codes, seed=0)
+    assert is_held.any()
+    assert not set(hosts[is_held]) & set(hosts[~is_held])
+    codes[hosts == hosts[is_held][0]] = 1
+    assert not hold_out(pages, codes, seed=0)[codes == 1].any()

@@ -1,0 +1,105 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from nonword_spark.errors import UsageError
+from nonword_spark.patterns.rules import Rule, Rules
+from tests.clustering.corpus import accuracy, agreement, clusters_of, fit, pages_of, texts_on, word
+
+SIZES = {"cat": 40, "car": 80, "guitar": 60}
+
+
+def test_clusters_are_the_subjects_numbered_by_falling_size():
+    texts, subjects = texts_on(SIZES)
+    pages = pages_of(texts)
+    model = fit(pages, 3).model
+    assert model.clusters == ("c1", "c2", "c3")
+    assert set(zip(subjects, clusters_of(model, pages), strict=True)) == {
+        ("car", "c1"),
+        ("guitar", "c2"),
+        ("cat", "c3"),
+    }
+    assert all(term.startswith("guitar") for term in model.top_terms(10)["c2"])
+
+
+@pytest.mark.parametrize("count", [2, 3, 4, 7])
+def test_the_number_of_clusters_is_found(count):
+    texts, _ = texts_on({word("subject", n) + "x": 30 for n in range(count)})
+    assert len(fit(pages_of(texts)).model.clusters) == count
+
+
+def test_clusters_follow_subject_rather_than_a_hosts_template():
+    texts, subjects = texts_on({"car": 90, "cat": 90}, own_words=8)
+    hosts = [word("site", n % 3) for n in range(len(texts))]
+    texts = [
+        text + "".join(f" {word(host, n)}" for n in range(60))
+        for text, host in zip(texts, hosts, strict=True)
+    ]
+    pages = pages_of(texts, hosts=hosts)
+    assert agreement(fit(pages, 2).model, pages, subjects) > 0.95
+    one_site = pages_of(texts)
+    assert agreement(fit(one_site, 2).model, one_site, subjects) < 0.1
+
+
+def test_a_subject_with_a_host_to_itself_is_still_found():
+    texts, subjects = texts_on(SIZES)
+    pages = pages_of(texts, hosts=subjects)
+    assert agreement(fit(pages, 3).model, pages, subjects) == 1
+
+
+def test_near_duplicates_do_not_take_a_cluster():
+    texts, subjects = texts_on({"car": 50, "cat": 50})
+    pages = pages_of(texts + [f"{texts[0]} visitor{n}" for n in range(300)])
+    model = fit(replace(pages, copies=np.array([301] + [1] * 99 + [301] * 300)), 2).model
+    assert agreement(model, pages_of(texts), subjects) == 1
+
+
+@pytest.mark.parametrize(("features", "terms"), [("words", {"car", "cat"}), ("nonwords", {"4.2L", "90kg"})])
+def test_the_feature_space_is_a_setting(features, terms):
+    model = fit(
+        pages_of(["car 4.2L", "car car 4.2L", "cat 90kg", "cat cat 90kg"]), 2, features=features
+    ).model
+    assert {best for (best,) in model.top_terms(1).values()} == terms
+
+
+def test_the_classes_of_a_users_patterns_name_their_clusters():
+    texts, subjects = texts_on(SIZES, codes=1)
+    rules = [Rule(cluster="car", regex="XJ[1-3][0-9]+"), Rule(cluster="c1", regex="P-[1-3][0-9]+")]
+    rules.append(Rule(cluster="absent", regex="Q[0-9]"))
+    pages = pages_of(texts)
+    model = fit(pages, rules=Rules(rules=tuple(rules))).model
+    assert model.clusters == ("car", "c2", "c1")
+    assert accuracy(model, pages, [{"cat": "c1", "guitar": "c2"}.get(s, s) for s in subjects]) == 1
+
+
+@pytest.mark.parametrize("method", ["mixture", "kmeans"])
+@pytest.mark.parametrize(
+    ("texts", "clusters", "expected"),
+    [
+        (["lonely page"], None, ["c1"]),
+        (["lonely page"], 1, ["c1"]),
+        (["cat cat", "car"], 2, ["c1", "c2"]),
+        (["same words", "words same", "same words words same"], None, ["c1"] * 3),
+        (["cat fur", "cat paw", "", "cat fur paw"], 1, ["c1", "c1", "c1", "other"]),
+    ],
+)
+def test_tiny_crawls(texts, clusters, expected, method):
+    pages = pages_of(texts)
+    model = fit(pages, clusters, learn=True, method=method).model
+    assert sorted(clusters_of(model, pages)) == expected
+    assert all(model.top_terms(3).values())
+
+
+@pytest.mark.parametrize(
+    ("texts", "clusters", "settings", "message"),
+    [
+        (["cat", "car"], 3, {}, r"3 clusters are more than the distinct pages .*\(2\)"),
+        (["cat", "car"], 301, {}, "the limit is 300"),
+        (["cat", "car"], None, {"features": "nonwords"}, "no non-words"),
+        ([""], None, {}, "no words or non-words"),
+    ],
+)
+def test_impossible_requests_are_refused(texts, clusters, settings, message):
+    with pytest.raises(UsageError, match=message):
+        fit(pages_of(texts), clusters, **settings)
