@@ -8,9 +8,10 @@ import pyarrow.compute as pc
 
 from nonword_spark.clustering.arrays import one_hot
 from nonword_spark.clustering.discovery import strangers
+from nonword_spark.clustering.grouping import Grouping
 from nonword_spark.clustering.model import Model
 from nonword_spark.clustering.pages import codes_of
-from nonword_spark.clustering.sample import Grouping, Sample
+from nonword_spark.clustering.sample import Sample
 from nonword_spark.clustering.scorers import Boundary
 from nonword_spark.clustering.space import Space
 
@@ -43,7 +44,7 @@ def with_new_classes(sample: Sample, kept: Grouping, previous: Model) -> Groupin
 
 
 def carry_on(sample: Sample, grouping: Grouping, previous: Model) -> Grouping:
-    """One step of EM within the earlier model's boundary through the gaps. Drawing it anew would move pages."""
+    """One step of EM, with the earlier boundary through the gaps. Drawing it anew would move pages."""
     has_gaps = previous.kmeans_seed is None and len(previous.boundaries) > len(grouping.boundaries)
     if "" in grouping.names or not has_gaps:
         return sample.polish(grouping)

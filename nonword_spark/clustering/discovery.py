@@ -8,8 +8,9 @@ import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
 from nonword_spark.clustering.arrays import one_hot
+from nonword_spark.clustering.grouping import Grouping
 from nonword_spark.clustering.neighbours import information
-from nonword_spark.clustering.sample import Grouping, Sample
+from nonword_spark.clustering.sample import Sample
 
 # No fewer pages than this are taken for a class that nobody asked for.
 FEWEST_PAGES = 5
@@ -20,16 +21,19 @@ FINER_BONUS = 0.15
 
 def discover(sample: Sample, clusters: int) -> Grouping:
     """The best of several starts and their consensus. Clusters that no page is left in are dropped."""
-
-    def merit(grouping: Grouping) -> float:
-        return information(sample.graph, grouping.members)
-
+    merit = partial(_merit, sample)
     tried = [sample.start(clusters, attempt) for attempt in range(sample.settings.starts)]
     tried.sort(key=merit, reverse=True)
     better_half = np.hstack([grouping.members for grouping in tried[: (len(tried) + 1) // 2]])
     consensus = [sample.settle(sample.kmeans(better_half, clusters, attempt), 2) for attempt in range(3)]
     best = sample.polish(max([tried[0], *consensus], key=merit))
     return best.select(np.flatnonzero(best.sizes))
+
+
+def _merit(sample: Sample, grouping: Grouping) -> float:
+    """Likelihood alone favours narrow topics, and the neighbours' information alone favours equal sizes."""
+    likelihood = np.average(sample.scores(grouping).max(axis=1), weights=sample.pages.weights)
+    return information(sample.graph, grouping.members) * float(likelihood)
 
 
 def count_clusters(sample: Sample) -> int:

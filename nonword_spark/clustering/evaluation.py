@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from xxhash import xxh3_64_intdigest
 
-from nonword_spark.clustering.arrays import one_hot, softmax
+from nonword_spark.clustering.arrays import TINY, one_hot, softmax
 from nonword_spark.clustering.model import Model
 from nonword_spark.clustering.neighbours import GRAPH_PAGES, neighbour_graph
 from nonword_spark.clustering.pages import OTHER, Pages, codes_of
@@ -24,6 +24,8 @@ ENOUGH_LABELS = 30
 SHARPNESSES = np.geomspace(2, 100, 18)
 # A model is clearly worse if it loses more than this, and more than two standard errors.
 CLEAR_LOSS = 0.02
+# Held-out pages are few, so a small cluster can supply only a few neighbours.
+NEIGHBOURS = 5
 
 
 def hold_out(pages: Pages, codes: np.ndarray, seed: int) -> np.ndarray:
@@ -44,7 +46,7 @@ class Exam:
 
     @classmethod
     def for_model(cls, model: Model, held_out: Pages) -> Self:
-        """Accuracy where there are labels enough. Else half of each page's terms must foretell the other half."""
+        """Accuracy, given labels enough. Else half of each page's terms must foretell the other half."""
         codes = held_out.label_codes(model.columns)
         if (codes >= 0).sum() >= ENOUGH_LABELS:
             rows = np.flatnonzero(codes >= 0)
@@ -65,7 +67,7 @@ class Exam:
         """The factor that makes the scores the best log odds of each page's best column."""
         right = one_hot(self.marks.argmax(axis=1), scores.shape[1]) > 0
         is_marked = self.marks.any(axis=1, keepdims=True)
-        fits = [np.log(softmax(factor * scores)[right & is_marked] + 1e-3).sum() for factor in SHARPNESSES]
+        fits = [np.log(softmax(factor * scores)[right & is_marked] + TINY).sum() for factor in SHARPNESSES]
         return float(SHARPNESSES[np.argmax(fits)])
 
 
@@ -107,7 +109,9 @@ def _kept_neighbours(pages: Pages, clusterings: list[pa.StringArray]) -> list[np
     """Each page's part in each clustering's modularity, on a graph that owes nothing to the models."""
     if not pages.words.counts.nnz + pages.nonwords.counts.nnz:
         return [np.zeros(len(pages)) for _ in clusterings]
-    graph = neighbour_graph(Space.learn(pages, ClusteringSettings()).vectors(pages), pages.weights)
+    graph = neighbour_graph(
+        Space.learn(pages, ClusteringSettings()).vectors(pages), pages.weights, NEIGHBOURS
+    )
     degrees, parts = graph.sum(axis=1), []
     for clusters in clusterings:
         names = clusters.unique().sort().to_pylist()

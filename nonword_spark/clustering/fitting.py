@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from nonword_spark.clustering.discovery import count_clusters
 from nonword_spark.clustering.evaluation import confusion, hold_out
-from nonword_spark.clustering.labelled import classify
+from nonword_spark.clustering.labelled import classify, least_likeness
 from nonword_spark.clustering.model import Model
 from nonword_spark.clustering.naming import number_clusters
 from nonword_spark.clustering.pages import OTHER, Pages
@@ -111,9 +111,10 @@ def _fit_labelled(sample: Sample, classes: list[str], learn: Learner, previous: 
     codes = sample.pages.label_codes([*classes, OTHER])
     is_held = hold_out(sample.pages, codes, sample.settings.seed)
     trial = weigh_patterns(sample, classify(sample, classes, np.where(is_held, -1, codes)), is_held, learn)
-    grouping = recluster(sample, classify(sample, classes, codes, previous), trial.model)
+    tried = replace(trial.model, least_likeness=least_likeness(trial.model, sample, is_held))
+    grouping = recluster(sample, classify(sample, classes, codes, previous), tried)
     model = replace(
-        trial.model,
+        tried,
         columns=grouping.names,
         profiles=sample.profiles(grouping),
         boundaries=grouping.boundaries,
@@ -122,7 +123,7 @@ def _fit_labelled(sample: Sample, classes: list[str], learn: Learner, previous: 
     )
     return Fit(
         model,
-        trial.evidence | {"confusion": confusion(trial.model, sample.pages.take(np.flatnonzero(is_held)))},
+        trial.evidence | {"confusion": confusion(tried, sample.pages.take(np.flatnonzero(is_held)))},
     )
 
 

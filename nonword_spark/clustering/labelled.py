@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import scipy.sparse as sp
 from scipy.special import bdtr
 from sklearn.svm import LinearSVC
 
@@ -18,9 +19,10 @@ from nonword_spark.clustering.arrays import (
 )
 from nonword_spark.clustering.continuity import carry_on
 from nonword_spark.clustering.discovery import strangers
+from nonword_spark.clustering.grouping import Grouping
 from nonword_spark.clustering.model import Model
 from nonword_spark.clustering.pages import OTHER, codes_of
-from nonword_spark.clustering.sample import Grouping, Sample
+from nonword_spark.clustering.sample import Sample
 from nonword_spark.clustering.scorers import Boundary
 
 # A group is of no labelled class if it has at most this share of the labels that its size would bring,
@@ -29,15 +31,17 @@ STRANGE_LABEL_RATE = 0.25
 STRANGE_CHANCE = 0.05
 # The SVM's weight beside the profiles grows with the labels, and is half of its most at this many a class.
 SVM_WEIGHT, MANY_LABELS = 0.35, 40
-# An earlier model is the start only if it agrees with this share of the labels, which may have been corrected.
+# Labels get corrected, so an earlier model is the start only if it agrees with this share of them.
 STILL_RIGHT = 0.9
+# About this share of the pages of labelled classes may be lost to `other` for their odd terms.
+UNLIKE_SHARE = 0.002
 CENTRE_SHARPNESS = 20.0
 
 
 def classify(
     sample: Sample, classes: list[str], codes: np.ndarray, previous: Model | None = None
 ) -> Grouping:
-    """`codes` gives each page's class, -1 for no label, and the number of classes for `other`."""
+    """`codes` gives each page's place in the classes followed by `other`, or -1 for no label."""
     labels_each = float(np.median(np.bincount(codes[codes >= 0])))
     codes = _with_strangers(sample, len(classes), codes)
     names = (*classes, OTHER) if (codes == len(classes)).any() else tuple(classes)
@@ -52,6 +56,18 @@ def classify(
         if (before == codes)[codes >= 0].mean() >= STILL_RIGHT:
             return carry_on(sample, grouping.with_members(one_hot(before, len(names))), previous)
     return sample.polish(sample.settle(grouping.with_members(_nearest_centres(sample, grouping)), 3))
+
+
+def least_likeness(model: Model, sample: Sample, is_held: np.ndarray) -> float:
+    """Below nearly all the held-out pages, and the further below the fewer they are."""
+    rows = np.flatnonzero(is_held)
+    if len(rows) <= 10:
+        return 0.0
+    # A term of just two pages would not be known if the held-out page were new.
+    is_known = np.bincount(sample.vectors.indices, minlength=len(sample.space.terms)) > 2
+    vectors = sample.vectors[rows] @ sp.diags_array(is_known.astype(np.float32))
+    likeness = model.likeness(model.profiles.scores(vectors), vectors, sample.pages.take(rows))
+    return float(np.quantile(likeness, UNLIKE_SHARE) * (1 - 10 / len(rows)))
 
 
 def _with_strangers(sample: Sample, classes: int, codes: np.ndarray) -> np.ndarray:
@@ -76,7 +92,7 @@ def _lacks_labels(is_classed: np.ndarray, weights: np.ndarray, groups: Grouping)
 
 def _nearest_centres(sample: Sample, grouping: Grouping) -> np.ndarray:
     """In LSA space a few pages stand for many that share none of their terms."""
-    points = directions(sample.lsa[:, : 3 * len(grouping.names) + 10])
+    points = directions(sample.lsa.points[:, : 3 * len(grouping.names) + 10])
     points -= points.mean(axis=0)
     return softmax(CENTRE_SHARPNESS * points @ directions(grouping.members.T @ points).T)
 

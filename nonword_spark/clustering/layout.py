@@ -8,7 +8,7 @@ from nonword_spark.clustering.pages import Pages
 
 SPREADING_STEPS = 200
 # As a share of the distance between neighbouring clusters.
-SCATTER = 0.16
+SCATTER = 0.14
 
 
 def layout(model: Model, pages: Pages) -> np.ndarray:
@@ -17,7 +17,7 @@ def layout(model: Model, pages: Pages) -> np.ndarray:
         return np.empty((0, 2))
     anchors = _anchors(model)
     shares = softmax(model.sharpness * model.scores(pages)[0].astype(np.float64))
-    # Pages with the same shares would hide each other. A random projection parts them, and keeps alike ones close.
+    # Pages with the same shares would hide each other. A random projection parts them.
     vectors = model.space.vectors(pages)
     offsets = vectors @ np.random.default_rng(0).normal(size=(vectors.shape[1], 2))
     lengths = np.sqrt((vectors**2).sum(axis=1))[:, None]
@@ -34,9 +34,9 @@ def _anchors(model: Model) -> np.ndarray:
     wanted = np.sqrt((ranks + ranks.T) / 2) * (1 - np.eye(count))
     angles = 2 * np.pi * np.arange(count) / count
     places = np.column_stack([np.cos(angles), np.sin(angles)])
+    pulls = 1 / np.maximum(wanted, 1) ** 4
+    pulls /= pulls.sum(axis=1, keepdims=True)
     for _ in range(SPREADING_STEPS):
-        places = (
-            wanted[:, :, None]
-            * directions((places[:, None] - places).reshape(-1, 2)).reshape(count, count, 2)
-        ).mean(axis=1)
+        away = directions((places[:, None] - places).reshape(-1, 2)).reshape(count, count, 2)
+        places = pulls @ places + ((pulls * wanted)[:, :, None] * away).sum(axis=1)
     return places

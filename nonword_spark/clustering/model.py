@@ -9,12 +9,19 @@ import scipy.sparse as sp
 
 from nonword_spark.clustering.arrays import from_column, softmax, to_column
 from nonword_spark.clustering.pages import OTHER, Pages
-from nonword_spark.clustering.scorers import Boundary, Profiles, class_term_counts, vote_scores, votes
+from nonword_spark.clustering.scorers import (
+    BACKGROUND,
+    Boundary,
+    Profiles,
+    class_term_counts,
+    vote_scores,
+    votes,
+)
 from nonword_spark.clustering.space import Space
 from nonword_spark.patterns.matching import Matcher
 from nonword_spark.patterns.pattern import Pattern, patterns_from_table, patterns_to_table
 
-PLAIN_FIELDS = ("pattern_weight", "sharpness", "is_labelled", "ids_used", "kmeans_seed")
+PLAIN_FIELDS = ("pattern_weight", "sharpness", "least_likeness", "is_labelled", "ids_used", "kmeans_seed")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +36,8 @@ class Model:
     pattern_weight: float = 0.0
     sharpness: float = 20.0
     """Turns scores into the log odds behind the confidence."""
+    least_likeness: float = 0.0
+    """A page whose `likeness` is no higher is `other`."""
     is_labelled: bool = False
     ids_used: int = 0
     """The highest number that this model or any before it has given to a cluster."""
@@ -44,21 +53,22 @@ class Model:
         return self.matcher.patterns
 
     def assign(self, pages: Pages) -> tuple[pa.StringArray, np.ndarray]:
-        """Each page's cluster and the confidence in it. A page with no evidence is `other`, at 0."""
+        """Each page's cluster and the confidence in it. A page like no cluster is `other`, at 0."""
         scores, has_evidence = self.scores(pages)
         best = np.where(has_evidence, scores.argmax(axis=1), len(self.columns))
         confidence = softmax(self.sharpness * scores.astype(np.float64)).max(axis=1)
         return pa.array([*self.columns, OTHER]).take(best), np.where(has_evidence, confidence, 0.0)
 
     def scores(self, pages: Pages) -> tuple[np.ndarray, np.ndarray]:
-        """Pages by columns, and whether each page holds anything that the model knows."""
+        """Pages by columns, and whether each page holds enough that the model knows."""
         if self.kmeans_seed is not None:
             counts = class_term_counts(self.space, self.matcher, self.pattern_weight, pages)
             return self.boundaries[0].scores(counts), np.diff(counts.indptr) > 0
         return self.scores_of_vectors(self.space.vectors(pages), pages)
 
     def scores_of_vectors(self, vectors: sp.csr_array, pages: Pages) -> tuple[np.ndarray, np.ndarray]:
-        scores, has_evidence = self.profiles.scores(vectors), np.diff(vectors.indptr) > 0
+        scores = self.profiles.scores(vectors)
+        has_evidence = self.likeness(scores, vectors, pages) > self.least_likeness
         for boundary in self.boundaries:
             scores += boundary.scores(vectors)
         if self.pattern_weight and self.patterns:
@@ -66,6 +76,10 @@ class Model:
             scores += self.pattern_weight * vote_scores(cast, vectors)
             has_evidence |= cast.any(axis=1)
         return scores, has_evidence
+
+    def likeness(self, profile_scores: np.ndarray, vectors: sp.csr_array, pages: Pages) -> np.ndarray:
+        """How much of each page its nearest profile explains. It is 0 for a page with no known term."""
+        return self.space.known_shares(vectors, pages) * (profile_scores.max(axis=1) - np.log(BACKGROUND))
 
     def top_terms(self, n: int) -> dict[str, list[str]]:
         best = zip(self.clusters, self.profiles.best_terms(n), strict=False)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from nonword_spark.clustering.arrays import one_hot
-from nonword_spark.clustering.sample import Grouping
+from nonword_spark.clustering.grouping import Grouping
 
 # A cluster found afresh keeps an old id if the two share this much of their pages.
 SAME_CLUSTER_OVERLAP = 0.5

@@ -1,4 +1,4 @@
-"""The sample in each of the forms that fitting works on, and a grouping of its pages."""
+"""The sample in each of the forms that fitting works on, and the steps that improve a grouping of it."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -7,18 +7,17 @@ from typing import Self
 import numpy as np
 import scipy.sparse as sp
 from sklearn.cluster import KMeans
-from sklearn.utils.extmath import randomized_svd
 
 from nonword_spark.clustering.arrays import (
     directions,
     one_hot,
-    scale_columns,
-    scale_rows,
     softmax,
-    unit_length,
     unit_sum,
     with_values,
 )
+from nonword_spark.clustering.grouping import Grouping
+from nonword_spark.clustering.hosts import HostUse
+from nonword_spark.clustering.lsa import Lsa
 from nonword_spark.clustering.mixture import left_out_scores
 from nonword_spark.clustering.neighbours import GRAPH_PAGES, neighbour_graph, sharpen
 from nonword_spark.clustering.pages import Pages
@@ -26,48 +25,10 @@ from nonword_spark.clustering.scorers import SHARPNESS, Boundary, Profiles
 from nonword_spark.clustering.settings import ClusteringSettings
 from nonword_spark.clustering.space import Space
 
-LSA_DIMENSIONS = 100
+DIMENSIONS_EACH = (2, 1.5, 3, 2.5, 1.75, 4)
 START_STEPS, POLISH_STEPS = 6, 3
 # The weight of the log odds from the boundary through the gaps, beside the mixture's.
 GAP_WEIGHT = 0.3
-
-
-@dataclass(frozen=True)
-class Grouping:
-    """Pages by clusters. Clusters that are yet to be named have the name ""."""
-
-    names: tuple[str, ...]
-    members: np.ndarray
-    pinned: np.ndarray | None = None
-    """The cluster in which each page must stay, or -1."""
-    boundaries: tuple[Boundary, ...] = ()
-
-    @classmethod
-    def unnamed(cls, members: np.ndarray) -> Self:
-        return cls(("",) * members.shape[1], members)
-
-    @property
-    def best(self) -> np.ndarray:
-        return self.members.argmax(axis=1)
-
-    @property
-    def sizes(self) -> np.ndarray:
-        return np.bincount(self.best, minlength=len(self.names))
-
-    def with_members(self, members: np.ndarray) -> Self:
-        if self.pinned is not None:
-            members = np.where(self.pinned[:, None] >= 0, one_hot(self.pinned, len(self.names)), members)
-        return replace(self, members=members)
-
-    def select(self, columns: np.ndarray) -> Self:
-        """Only these clusters, in this order."""
-        pinned = self.pinned
-        if pinned is not None:
-            places = np.full(len(self.names) + 1, -1)
-            places[columns] = np.arange(len(columns))
-            pinned = places[pinned]
-        boundaries = tuple(boundary.select(columns) for boundary in self.boundaries)
-        return type(self)(tuple(self.names[c] for c in columns), self.members[:, columns], pinned, boundaries)
 
 
 @dataclass(frozen=True)
@@ -77,6 +38,9 @@ class Sample:
     pages: Pages
     space: Space
     vectors: sp.csr_array
+    """As a model sees them."""
+    own_vectors: sp.csr_array
+    """Without the hosts' templates."""
     settings: ClusteringSettings
     _starts: dict[tuple[int, int], Grouping] = field(default_factory=dict)
 
@@ -87,47 +51,47 @@ class Sample:
         space = Space.learn(pages, settings)
         vectors = space.vectors(pages)
         usable = np.flatnonzero((np.diff(vectors.indptr) > 0) | np.asarray(pages.labels.is_valid()))
-        return cls(pages.take(usable), space, vectors[usable], settings)
+        pages, vectors = pages.take(usable), vectors[usable]
+        return cls(
+            pages, space, vectors, HostUse.count(vectors, pages.hosts).without_templates(vectors), settings
+        )
 
     def __len__(self) -> int:
         return len(self.pages)
 
     @cached_property
     def shares(self) -> sp.csr_array:
-        return unit_sum(self.vectors)
+        return unit_sum(self.own_vectors)
 
     @cached_property
-    def tfidf(self) -> sp.csr_array:
-        return unit_length(scale_columns(self.vectors, np.sqrt(self.space.idf)))
+    def lsa(self) -> Lsa:
+        """Of tf-idf, which brings out subjects."""
+        return Lsa.of(self.own_vectors, self.pages.weights, self.settings.seed, np.sqrt(self.space.idf))
 
     @cached_property
-    def axes(self) -> np.ndarray:
-        """Terms by the principal directions of the tf-idf vectors, the strongest first."""
-        weighted = scale_rows(self.tfidf, np.sqrt(self.pages.weights))
-        dimensions = min(LSA_DIMENSIONS, *weighted.shape)
-        return randomized_svd(weighted, dimensions, n_iter=4, random_state=self.settings.seed)[2].T
-
-    @cached_property
-    def lsa(self) -> np.ndarray:
-        return self.tfidf @ self.axes
+    def mild_lsa(self) -> Lsa:
+        """With the root of idf, which brings out genres."""
+        return Lsa.of(self.own_vectors, self.pages.weights, self.settings.seed, np.ones_like(self.space.idf))
 
     @cached_property
     def graph(self) -> sp.csr_array:
-        """Neighbours by the terms that they hold, however often: repeats tell a page's topic, not its class."""
-        first = self.vectors[:GRAPH_PAGES]
-        present = with_values(first, (self.space.breadths * np.sqrt(self.space.idf))[first.indices])
+        """By the terms that pages hold, however often: repeats tell a page's topic, not its class."""
+        first, own = self.vectors[:GRAPH_PAGES], self.own_vectors[:GRAPH_PAGES]
+        present = with_values(first, self.space.weights[first.indices] * own.data / first.data)
         return neighbour_graph(present, self.pages.weights[:GRAPH_PAGES])
 
     def profiles(self, grouping: Grouping, rows: np.ndarray | slice = slice(None)) -> Profiles:
         return Profiles.from_masses(
-            self.shares[rows].T @ (grouping.members * self.pages.weights[:, None])[rows]
+            unit_sum(self.vectors[rows]).T @ (grouping.members * self.pages.weights[:, None])[rows]
         )
 
     def start(self, clusters: int, attempt: int) -> Grouping:
-        """k-means in a few more LSA dimensions than clusters, then EM. Each attempt takes another number."""
+        """k-means in a few more LSA dimensions than clusters, then EM. Attempts differ in space and seed."""
         if (clusters, attempt) not in self._starts:
-            dimensions = round(clusters * (2, 1.5, 3, 2.5, 1.75, 4)[attempt % 6]) + 1
-            found = self.kmeans(directions(self.lsa[:, :dimensions]), clusters, attempt)
+            turn, place = divmod(attempt, len(DIMENSIONS_EACH))
+            points = (self.mild_lsa if turn % 2 else self.lsa).points
+            dimensions = round(clusters * DIMENSIONS_EACH[place]) + 1
+            found = self.kmeans(directions(points[:, :dimensions]), clusters, attempt)
             self._starts[clusters, attempt] = self.settle(found, START_STEPS)
         return self._starts[clusters, attempt]
 
@@ -143,7 +107,7 @@ class Sample:
 
     def settle(self, grouping: Grouping, steps: int, offsets: np.ndarray | float = 0.0) -> Grouping:
         """Steps of EM, which stop short of one that would empty a cluster."""
-        offsets = sum((boundary.scores(self.vectors) for boundary in grouping.boundaries), offsets)
+        offsets = sum((boundary.scores(self.own_vectors) for boundary in grouping.boundaries), offsets)
         for _ in range(steps):
             moved = grouping.with_members(softmax(SHARPNESS * (self.scores(grouping) + offsets)))
             if _loses_cluster(grouping, moved):
@@ -153,17 +117,17 @@ class Sample:
 
     def polish(self, grouping: Grouping) -> Grouping:
         """Add a boundary that runs through the gaps between neighbourhoods, and settle around it."""
-        weights = self.pages.weights
-        centre, scale = np.average(self.lsa, 0, weights), 1 / np.linalg.norm(self.lsa, axis=1).mean()
-        points = (self.lsa - centre) * scale
+        lsa, weights = self.lsa, self.pages.weights
+        centre, scale = np.average(lsa.points, 0, weights), 1 / np.linalg.norm(lsa.points, axis=1).mean()
+        points = (lsa.points - centre) * scale
         normals = sharpen(self.graph, points, grouping.members * weights[:, None])
         moved = grouping.with_members(softmax(points @ normals))
         if _loses_cluster(grouping, moved):
             return grouping
         normals *= scale * GAP_WEIGHT / SHARPNESS
-        boundary = Boundary(np.sqrt(self.space.idf), self.axes @ normals, -centre @ normals)
+        boundary = Boundary(lsa.scales, lsa.axes @ normals, -centre @ normals)
         return self.settle(replace(moved, boundaries=(*grouping.boundaries, boundary)), POLISH_STEPS)
 
 
 def _loses_cluster(before: Grouping, after: Grouping) -> bool:
-    return np.count_nonzero(after.sizes) < np.count_nonzero(before.sizes)
+    return bool(np.count_nonzero(after.sizes) < np.count_nonzero(before.sizes))

@@ -6,9 +6,10 @@ import numpy as np
 
 from nonword_spark.clustering.continuity import carry_on, surviving_clusters, with_new_classes
 from nonword_spark.clustering.discovery import count_clusters, discover
+from nonword_spark.clustering.grouping import Grouping
 from nonword_spark.clustering.model import Model
 from nonword_spark.clustering.naming import SAME_CLUSTER_OVERLAP, inherit_names
-from nonword_spark.clustering.sample import Grouping, Sample
+from nonword_spark.clustering.sample import Sample
 from nonword_spark.clustering.scorers import votes
 from nonword_spark.patterns.matching import Matcher
 from nonword_spark.patterns.rules import Rules

@@ -8,9 +8,10 @@ import numpy as np
 import pyarrow as pa
 
 from nonword_spark.clustering.evaluation import Exam, is_real_gain
+from nonword_spark.clustering.grouping import Grouping
 from nonword_spark.clustering.model import Model
 from nonword_spark.clustering.pages import Pages
-from nonword_spark.clustering.sample import Grouping, Sample
+from nonword_spark.clustering.sample import Sample
 from nonword_spark.clustering.scorers import vote_scores, votes
 from nonword_spark.patterns.matching import Matcher
 from nonword_spark.patterns.pattern import Pattern

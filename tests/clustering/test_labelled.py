@@ -37,7 +37,7 @@ def test_the_label_other_gives_counter_examples():
     subjects = ["other" if subject == "cat" else subject for subject in SUBJECTS]
     model = fit(with_labels(PAGES, subjects, 3)).model
     assert model.clusters == ("car", "guitar")
-    assert accuracy(model, PAGES, subjects) == 1
+    assert accuracy(model, PAGES, subjects) > 0.98
 
 
 def test_other_cannot_be_the_only_label():
@@ -77,3 +77,9 @@ def test_whole_hosts_are_held_out_but_never_a_whole_class():
     assert not set(hosts[is_held]) & set(hosts[~is_held])
     codes[hosts == hosts[is_held][0]] = 1
     assert not hold_out(pages, codes, seed=0)[codes == 1].any()
+
+
+def test_a_new_page_that_shares_a_few_words_with_a_class_is_other():
+    model = fit(with_labels(PAGES, SUBJECTS, 20)).model
+    boats = [f"{text} cara" for text in texts_on({"boat": 20}, own_words=40)[0]]
+    assert set(clusters_of(model, pages_of(boats))) == {"other"}

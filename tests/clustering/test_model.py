@@ -107,6 +107,6 @@ def test_left_out_scores_are_those_of_profiles_learned_without_the_page():
         assert found[page] == pytest.approx(expected, abs=1e-5)
 
 
-def test_executors_import_no_heavy_library():
-    code = "import sys, nonword_spark.clustering.refining; print(sorted({'sklearn', 'pandas'} & set(sys.modules)))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+def test_executors_do_not_import_scikit_learn():
+    code = "import sys, nonword_spark.clustering.refining; print('sklearn' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

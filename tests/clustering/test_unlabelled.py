@@ -103,3 +103,11 @@ def test_tiny_crawls(texts, clusters, expected, method):
 def test_impossible_requests_are_refused(texts, clusters, settings, message):
     with pytest.raises(UsageError, match=message):
         fit(pages_of(texts), clusters, **settings)
+
+
+def test_menus_made_of_ordinary_words_do_not_gather_a_hosts_pages():
+    texts, subjects = texts_on({"car": 200, "cat": 200}, own_words=6)
+    random, hosts = np.random.default_rng(0), [word("site", n % 20) for n in range(len(texts))]
+    menus = {host: " ".join(word("any", n) for n in random.permutation(100)[:30]) for host in hosts[:20]}
+    pages = pages_of([f"{text} {menus[host]}" for text, host in zip(texts, hosts, strict=True)], hosts=hosts)
+    assert agreement(fit(pages, 2).model, pages, subjects) > 0.9
