@@ -270,7 +270,7 @@ def _settings(config: str | None, overrides: list[str] | None) -> "Settings":
 
 class _SafeLines(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        from nonword_spark.files import redact
+        from nonword_spark.credentials import redact
 
         prefix = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
         return prefix + "\n".join(map(printable, redact(record.getMessage()).split("\n")))
@@ -283,6 +283,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     handler.setFormatter(_SafeLines())
     log = logging.getLogger("nonword_spark")
     log.handlers, log.level = [handler], logging.INFO
+    # Py4J logs a traceback for each call that is interrupted.
+    logging.getLogger().addHandler(logging.NullHandler())
     # A scheduler's request to stop cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -21,12 +21,9 @@ class Job:
     def from_files(cls, settings: Settings, labels: str | None, clusters: int | None, patterns: str | None) -> Self:
         if labels and clusters:
             raise UsageError("With --labels the clusters are the labels, so --clusters cannot be given as well.")
-        return cls(
-            settings,
-            Labels.read(labels) if labels else None,
-            clusters,
-            read_rules(patterns, settings.text) if patterns else Rules(),
-        )
+        given = Labels.read(labels) if labels else None
+        rules = read_rules(patterns, settings.text) if patterns else Rules()
+        return cls(settings, given, clusters, _spelled_as_labels(rules, given) if given else rules)
 
     def identity(self) -> Json:
         """All that the result depends on, beside the documents."""
@@ -36,3 +33,14 @@ class Job:
             "clusters": self.clusters,
             "rules": self.rules,
         }
+
+
+def _spelled_as_labels(rules: Rules, labels: Labels) -> Rules:
+    classes = {label.casefold(): label for label in labels.by_key.values()}
+    if unknown := [name for name in rules.clusters if name.casefold() not in classes]:
+        raise UsageError(
+            f"--patterns names the class {unknown[0]!r}, which no label has. "
+            f"The labels are {', '.join(sorted(classes.values()))}."
+        )
+    respelled = (rule.model_copy(update={"cluster": classes.get(rule.cluster.casefold(), "")}) for rule in rules.rules)
+    return Rules(rules=tuple(respelled))

@@ -1,7 +1,9 @@
 import pyarrow as pa
 import pytest
 
+from nonword_spark.config import Settings
 from nonword_spark.errors import UsageError
+from nonword_spark.job import Job
 from nonword_spark.labels import Labels
 
 
@@ -35,6 +37,20 @@ def test_a_page_with_two_labels_has_none(tmp_path):
     labels = labels_from(tmp_path, "url,label\na,car\na,animal\nb,car\n")
     assert label_of(labels, "a") is None
     assert labels.report(["b/"]) == {"given": 1, "unmatched": 0, "conflicting": 1}
+
+
+def test_the_classes_of_patterns_must_be_labels(tmp_path):
+    labels_from(tmp_path, "url,label\na,car\n")
+
+    def classes(name):
+        (tmp_path / "patterns.csv").write_text(f"class,pattern\n{name},XJ[0-9]+\n")
+        return Job.from_files(
+            Settings(), str(tmp_path / "labels.csv"), None, str(tmp_path / "patterns.csv")
+        ).rules.clusters
+
+    assert classes("CAR") == ["car"]
+    with pytest.raises(UsageError, match="'cars', which no label has"):
+        classes("cars")
 
 
 def test_a_file_with_no_labels_is_refused(tmp_path):

@@ -49,6 +49,9 @@ def _next_version(store: Store, archives: list[Archive], job: Job, identity: str
     versions, current = store.versions(), store.current()
     number = max(versions, default=0) + 1
     previous = _starting_point(store)
+    rules = job.rules.model_dump(mode="json")
+    if previous:
+        job = replace(job, rules=job.rules.preferring(previous.classifier.patterns))
     output = Output.claim(version_folder(store.folder, number))
     with spark_session(store.folder) as spark:
         runner = StageRunner(spark, output.path(WORK))
@@ -71,7 +74,7 @@ def _next_version(store: Store, archives: list[Archive], job: Job, identity: str
             "replaces": current,
             "comparison": judged or None,
             "identity": identity,
-            "rules": job.rules.model_dump(mode="json"),
+            "rules": rules,
             "shards": [archive.shard for archive in archives],
             "archives": [archive.record() for archive in archives],
         }

@@ -3,26 +3,27 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from py4j.protocol import Py4JError
 from pyspark import SparkConf, SparkContext
-from pyspark.errors import PySparkException
 from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
 
 from nonword_spark import files
-from nonword_spark.engine.failures import explain
+from nonword_spark.engine.failures import explained
 from nonword_spark.engine.preflight import check_executors
 from nonword_spark.errors import UsageError
 
 OLDEST_JAVA = 17
 TASK_ATTEMPTS = 4
+SECONDS_TO_STOP = 20
 
 DEFAULTS = {
     "spark.app.name": "nonword",
@@ -39,15 +40,13 @@ def spark_session(log_folder: str) -> Iterator[SparkSession]:
     log_file = files.join(
         log_folder if files.is_local(log_folder) else tempfile.mkdtemp(prefix="nonword-"), "spark.log"
     )
-    try:
-        if active := SparkSession.getActiveSession():
-            yield active
-        else:
-            with _submitted() if "PYSPARK_GATEWAY_PORT" in os.environ else local_session(log_file) as spark:
-                check_executors(spark)
-                yield spark
-    except (PySparkException, Py4JError) as error:
-        raise explain(error, log_file) from error
+    with ExitStack() as started:
+        if (spark := SparkSession.getActiveSession()) is None:
+            submitted = "PYSPARK_GATEWAY_PORT" in os.environ
+            spark = started.enter_context(_submitted() if submitted else local_session(log_file))
+        with explained(log_file):
+            check_executors(spark)
+            yield spark
 
 
 @contextmanager
@@ -64,21 +63,33 @@ def _submitted() -> Iterator[SparkSession]:
 
 @contextmanager
 def local_session(log_file: str) -> Iterator[SparkSession]:
+    """A session on all cores, bound to loopback. A process can have only one in its life."""
     _require_java()
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     os.environ["SPARK_LOCAL_HOSTNAME"] = "localhost"
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     conf = SparkConf(loadDefaults=False).setAll(list((DEFAULTS | _local_settings(cores)).items()))
-    with Path(log_file).open("wb") as log:
-        gateway = launch_gateway(conf, {"stdout": log, "stderr": log})
-    try:
-        with SparkSession(SparkContext(conf=conf, gateway=gateway)) as spark:
+    with Path(log_file).open("wb") as log, ThreadPoolExecutor(1) as launcher:
+        # In a thread that Ctrl-C does not reach: a JVM whose launch is cut short never exits.
+        launch = launcher.submit(launch_gateway, conf, {"stdout": log, "stderr": log, "start_new_session": True})
+        try:
+            with explained(log_file):
+                spark = SparkSession(SparkContext(conf=conf, gateway=launch.result()))
+            # PySpark's own handler talks to the JVM in the middle of the call that it interrupts.
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+            # Its server of accumulators, which we do not use, prints a traceback when the JVM leaves.
+            spark.sparkContext._accumulatorServer.handle_error = lambda *_: None  # type: ignore[method-assign]
             yield spark
-    finally:
-        # The JVM exits when its input closes, as it also does if this process is killed.
-        gateway.proc.stdin.close()
-        gateway.proc.wait()
-        SparkContext._gateway = SparkContext._jvm = None
+        finally:
+            if not launch.exception():
+                _end(launch.result().proc)
+
+
+def _end(jvm: subprocess.Popen) -> None:
+    """When its input closes, as it also does if this process is killed, the JVM stops Spark and exits."""
+    with suppress(subprocess.TimeoutExpired):
+        jvm.communicate(timeout=SECONDS_TO_STOP)
+    jvm.kill()
 
 
 def _local_master(cores: str) -> str:
