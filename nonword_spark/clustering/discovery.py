@@ -9,7 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from nonword_spark.clustering.arrays import one_hot
 from nonword_spark.clustering.grouping import Grouping
-from nonword_spark.clustering.neighbours import information
+from nonword_spark.clustering.neighbours import cohesion, information
 from nonword_spark.clustering.sample import Sample
 
 # No fewer pages than this are taken for a class that nobody asked for.
@@ -31,9 +31,9 @@ def discover(sample: Sample, clusters: int) -> Grouping:
 
 
 def _merit(sample: Sample, grouping: Grouping) -> float:
-    """Likelihood alone favours narrow topics, and the neighbours' information alone favours equal sizes."""
+    """Likelihood alone favours narrow topics, and cohesion alone favours one large cluster."""
     likelihood = np.average(sample.scores(grouping).max(axis=1), weights=sample.pages.weights)
-    return information(sample.graph, grouping.members) * float(likelihood)
+    return cohesion(sample.graph, grouping.members) ** 2 * float(likelihood)
 
 
 def count_clusters(sample: Sample) -> int:

@@ -21,7 +21,7 @@ HELD_OUT_ONE_IN = 4
 MANY_HOSTS = 20
 # Accuracy on fewer pages than this says too little to choose by.
 ENOUGH_LABELS = 30
-SHARPNESSES = np.geomspace(2, 100, 18)
+SHARPNESSES = np.geomspace(2, 40, 15)
 # A model is clearly worse if it loses more than this, and more than two standard errors.
 CLEAR_LOSS = 0.02
 # Held-out pages are few, so a small cluster can supply only a few neighbours.

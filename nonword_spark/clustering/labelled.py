@@ -29,8 +29,9 @@ from nonword_spark.clustering.scorers import Boundary
 STRANGE_LABEL_RATE = 0.25
 # and luck would leave some group with so few no more often than this.
 STRANGE_CHANCE = 0.05
-# The SVM's weight beside the profiles grows with the labels, and is half of its most at this many a class.
-SVM_WEIGHT, MANY_LABELS = 0.35, 40
+SVM_WEIGHT = 0.35
+# From this many labels a class, they place the boundaries better than the gaps between neighbourhoods do.
+MANY_LABELS = 20
 # Labels get corrected, so an earlier model is the start only if it agrees with this share of them.
 STILL_RIGHT = 0.9
 # About this share of the pages of labelled classes may be lost to `other` for their odd terms.
@@ -42,13 +43,14 @@ def classify(
     sample: Sample, classes: list[str], codes: np.ndarray, previous: Model | None = None
 ) -> Grouping:
     """`codes` gives each page's place in the classes followed by `other`, or -1 for no label."""
-    labels_each = float(np.median(np.bincount(codes[codes >= 0])))
-    codes = _with_strangers(sample, len(classes), codes)
+    labels_each = float(np.median(np.unique(codes[codes >= 0], return_counts=True)[1]))
+    given, codes = codes, _with_strangers(sample, len(classes), codes)
     names = (*classes, OTHER) if (codes == len(classes)).any() else tuple(classes)
     grouping = Grouping(names, one_hot(codes, len(names)), codes)
     if len(names) > 1:
-        weight = SVM_WEIGHT * labels_each / (labels_each + MANY_LABELS)
-        grouping = replace(grouping, boundaries=(_svm(sample, codes, len(names), weight),))
+        # The pages found to be `other` would outvote a few labels, so the SVM sees no more than a class has.
+        is_surplus = (codes != given) & (np.cumsum(codes != given) > labels_each)
+        grouping = replace(grouping, boundaries=(_svm(sample, np.where(is_surplus, -1, codes), len(names)),))
     if labels_each >= MANY_LABELS or (codes >= 0).all():
         return sample.settle(grouping, 2)
     if previous and previous.columns == names:
@@ -97,7 +99,7 @@ def _nearest_centres(sample: Sample, grouping: Grouping) -> np.ndarray:
     return softmax(CENTRE_SHARPNESS * points @ directions(grouping.members.T @ points).T)
 
 
-def _svm(sample: Sample, codes: np.ndarray, width: int, weight: float) -> Boundary:
+def _svm(sample: Sample, codes: np.ndarray, width: int) -> Boundary:
     """A linear SVM, on terms that are scaled by how unevenly the classes use them, in place of idf."""
     rows = np.flatnonzero(codes >= 0)
     vectors, codes, weights = sample.vectors[rows], codes[rows], sample.pages.weights[rows]
@@ -111,5 +113,5 @@ def _svm(sample: Sample, codes: np.ndarray, width: int, weight: float) -> Bounda
     svm.fit(points, codes, sample_weight=weights)
     planes = np.column_stack([svm.coef_, svm.intercept_]).T
     planes = np.hstack([-planes, planes]) if width == 2 else planes
-    planes = (planes * weight).astype(np.float32, order="C")
+    planes = (planes * SVM_WEIGHT).astype(np.float32, order="C")
     return Boundary(scales.astype(np.float32), planes[:-1], planes[-1])

@@ -34,8 +34,13 @@ def neighbour_graph(vectors: sp.csr_array, weights: np.ndarray, neighbours: int 
     return with_values(graph, graph.data / max(graph.sum(), TINY))
 
 
+def cohesion(graph: sp.csr_array, members: np.ndarray) -> float:
+    """The share of neighbours that are in the same cluster."""
+    return float(np.trace(_joint(graph, members)))
+
+
 def information(graph: sp.csr_array, members: np.ndarray) -> float:
-    """The mutual information between the clusters of neighbours. It compares clusterings of one size."""
+    """The mutual information between the clusters of neighbours."""
     joint = _joint(graph, members)
     return float((joint * _log_lift(joint)).sum())
 

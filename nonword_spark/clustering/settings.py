@@ -30,7 +30,7 @@ class ClusteringSettings(Section):
     rounds: int = Field(2, ge=1, le=10)
     """The most times that patterns are learned and the sample is clustered again with them."""
 
-    starts: int = Field(12, ge=1, le=100)
+    starts: int = Field(24, ge=1, le=100)
     """How many clusterings of the sample are tried when there are no labels."""
 
     max_clusters: int = Field(40, ge=2, le=MOST_CLUSTERS)
