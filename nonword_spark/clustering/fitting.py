@@ -99,9 +99,8 @@ def _fit_unlabelled(
 ) -> Fit:
     found = group(sample, clusters, rules, previous)
     grouping, ids_used = number_clusters(found, previous.ids_used if previous else 0, rules.clusters)
-    trial = weigh_patterns(
-        sample, grouping, hold_out(sample.pages, np.full(len(sample), -1), sample.settings.seed), learn
-    )
+    is_held = hold_out(sample.pages, np.full(len(sample), -1), sample.settings.seed)
+    trial = weigh_patterns(sample, grouping, is_held, learn)
     profiles = sample.profiles(recluster(sample, grouping, trial.model))
     return Fit(replace(trial.model, profiles=profiles, ids_used=ids_used), trial.evidence)
 
@@ -121,10 +120,8 @@ def _fit_labelled(sample: Sample, classes: list[str], learn: Learner, previous: 
         is_labelled=True,
         ids_used=previous.ids_used if previous else 0,
     )
-    return Fit(
-        model,
-        trial.evidence | {"confusion": confusion(tried, sample.pages.take(np.flatnonzero(is_held)))},
-    )
+    held_out = sample.pages.take(np.flatnonzero(is_held))
+    return Fit(model, trial.evidence | {"confusion": confusion(tried, held_out)})
 
 
 def _fit_thesis(sample: Sample, classes: list[str], clusters: int | None, previous: Model | None) -> Fit:

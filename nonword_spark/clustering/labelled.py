@@ -76,20 +76,18 @@ def _with_strangers(sample: Sample, classes: int, codes: np.ndarray) -> np.ndarr
     """Label `other` the pages of groups that the labels shun, so that they serve as counter-examples."""
     if (codes >= 0).all():
         return codes
-    is_classed = (codes >= 0) & (codes < classes)
-    is_strange = strangers(sample, classes, partial(_lacks_labels, is_classed, sample.pages.weights)).any(
-        axis=1
-    )
-    return np.where(is_strange & (codes < 0), classes, codes)
+    groups = strangers(sample, classes, partial(_lacks_labels, one_hot(codes, classes), sample.pages.weights))
+    return np.where(groups.any(axis=1) & (codes < 0), classes, codes)
 
 
-def _lacks_labels(is_classed: np.ndarray, weights: np.ndarray, groups: Grouping) -> np.ndarray:
-    count, labels = len(groups.names), int(is_classed.sum())
-    shares = np.minimum(np.bincount(groups.best, weights, count) / weights.sum(dtype=np.float64), 1)
-    found = np.bincount(groups.best[is_classed], minlength=count)
-    return (found <= STRANGE_LABEL_RATE * labels * shares) & (
-        bdtr(found, labels, shares) * count < STRANGE_CHANCE
-    )
+def _lacks_labels(labelled: np.ndarray, weights: np.ndarray, groups: Grouping) -> np.ndarray:
+    """Each class's labels count alike in all, or a class with few would be taken for one with none."""
+    members, class_sizes = one_hot(groups.best, len(groups.names)), labelled.sum(axis=0, dtype=np.float64)
+    page_shares = np.minimum(weights @ members / weights.sum(dtype=np.float64), 1)
+    label_shares = (members.T @ labelled / class_sizes).mean(axis=1)
+    effective_labels = round(len(class_sizes) ** 2 / (1 / class_sizes).sum())
+    chances = bdtr(np.rint(label_shares * effective_labels), effective_labels, page_shares)
+    return (label_shares <= STRANGE_LABEL_RATE * page_shares) & (chances * len(chances) < STRANGE_CHANCE)
 
 
 def _nearest_centres(sample: Sample, grouping: Grouping) -> np.ndarray:

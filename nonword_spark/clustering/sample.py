@@ -8,13 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.cluster import KMeans
 
-from nonword_spark.clustering.arrays import (
-    directions,
-    one_hot,
-    softmax,
-    unit_sum,
-    with_values,
-)
+from nonword_spark.clustering.arrays import directions, one_hot, softmax, unit_sum, with_values
 from nonword_spark.clustering.grouping import Grouping
 from nonword_spark.clustering.hosts import HostUse
 from nonword_spark.clustering.lsa import Lsa
@@ -52,9 +46,8 @@ class Sample:
         vectors = space.vectors(pages)
         usable = np.flatnonzero((np.diff(vectors.indptr) > 0) | np.asarray(pages.labels.is_valid()))
         pages, vectors = pages.take(usable), vectors[usable]
-        return cls(
-            pages, space, vectors, HostUse.count(vectors, pages.hosts).without_templates(vectors), settings
-        )
+        own_vectors = HostUse.count(vectors, pages.hosts).without_templates(vectors)
+        return cls(pages, space, vectors, own_vectors, settings)
 
     def __len__(self) -> int:
         return len(self.pages)
@@ -81,9 +74,8 @@ class Sample:
         return neighbour_graph(present, self.pages.weights[:GRAPH_PAGES])
 
     def profiles(self, grouping: Grouping, rows: np.ndarray | slice = slice(None)) -> Profiles:
-        return Profiles.from_masses(
-            unit_sum(self.vectors[rows]).T @ (grouping.members * self.pages.weights[:, None])[rows]
-        )
+        members = grouping.members * self.pages.weights[:, None]
+        return Profiles.from_masses(unit_sum(self.vectors[rows]).T @ members[rows])
 
     def start(self, clusters: int, attempt: int) -> Grouping:
         """k-means in a few more LSA dimensions than clusters, then EM. Attempts differ in space and seed."""
@@ -98,9 +90,8 @@ class Sample:
     def kmeans(self, points: np.ndarray, clusters: int, attempt: int = 0) -> Grouping:
         seed = (self.settings.seed * 1_000 + attempt) % 2**32
         kmeans = KMeans(clusters, n_init=1, max_iter=30, random_state=seed)
-        return Grouping.unnamed(
-            one_hot(kmeans.fit_predict(points, sample_weight=self.pages.weights), clusters)
-        )
+        found = kmeans.fit_predict(points, sample_weight=self.pages.weights)
+        return Grouping.unnamed(one_hot(found, clusters))
 
     def scores(self, grouping: Grouping) -> np.ndarray:
         return left_out_scores(self.shares, grouping.members, self.pages.weights)

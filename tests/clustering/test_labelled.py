@@ -83,3 +83,10 @@ def test_a_new_page_that_shares_a_few_words_with_a_class_is_other():
     model = fit(with_labels(PAGES, SUBJECTS, 20)).model
     boats = [f"{text} cara" for text in texts_on({"boat": 20}, own_words=40)[0]]
     assert set(clusters_of(model, pages_of(boats))) == {"other"}
+
+
+def test_a_class_with_few_labels_survives_beside_one_with_many():
+    labels = [subject if n < 100 or n % 40 == 0 else None for n, subject in enumerate(SUBJECTS)]
+    model = fit(pages_of(TEXTS, labels)).model
+    assert "other" not in model.columns
+    assert accuracy(model, PAGES, SUBJECTS) > 0.95
