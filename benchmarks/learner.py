@@ -94,20 +94,14 @@ def synthetic_totals(data: Path, count: int, one_shape: float) -> pa.Table:
 def learning_seconds(totals: pa.Table) -> float:
     docs = {row["values"]: row["counts"] for row in totals["cluster"].value_counts().to_pylist()}
     sizes, settings = ClusterSizes(docs, dict.fromkeys(docs, 1)), PatternSettings(salient_terms=len(totals))
-    return cpu_seconds(
-        lambda: learn_patterns(score_salience(totals, sizes, settings), sizes, settings, Rules())
-    )
+    return cpu_seconds(lambda: learn_patterns(score_salience(totals, sizes, settings), sizes, settings, Rules()))
 
 
 def scale(data: Path) -> None:
     learning_seconds(synthetic_totals(data, 1_000, 0))
     for name, share in (("many shapes", 0.0), ("90% of one shape", 0.9)):
-        small, large = (
-            learning_seconds(synthetic_totals(data, count, share)) for count in (100_000, 1_000_000)
-        )
-        print(
-            f"scale, {name}: 1,000,000 terms {large:.0f} s; 100,000 {small:.1f} s; {large / small:.1f} times"
-        )
+        small, large = (learning_seconds(synthetic_totals(data, count, share)) for count in (100_000, 1_000_000))
+        print(f"scale, {name}: 1,000,000 terms {large:.0f} s; 100,000 {small:.1f} s; {large / small:.1f} times")
 
 
 def buckets(data: Path) -> None:

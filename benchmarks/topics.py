@@ -70,9 +70,7 @@ def write_large_query(queries: dict[str, list[Result]], path: Path) -> None:
     with path.open("w") as stream:
         for number in range(LARGE):
             result = results[number % len(results)]
-            changed = [
-                draw.choice(words) if draw.random() < CHANGED_WORDS else w for w in result.snippet.split()
-            ]
+            changed = [draw.choice(words) if draw.random() < CHANGED_WORDS else w for w in result.snippet.split()]
             print(json.dumps(asdict(replace(result, id=str(number), snippet=" ".join(changed)))), file=stream)
 
 

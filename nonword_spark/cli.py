@@ -69,12 +69,12 @@ def run(
     overrides: Overrides = None,
 ) -> None:
     """Read a crawl, learn its patterns, and cluster and name its pages."""
-    from nonword_spark.commands import batch
+    from nonword_spark.commands.run import run
     from nonword_spark.job import Job
     from nonword_spark.report.terminal import print_run
 
     job = Job.from_files(_settings(config, overrides), labels, clusters, patterns)
-    print_run(batch.run(inputs, out, job, share=sample, overwrite=overwrite))
+    print_run(run(inputs, out, job, share=sample, overwrite=overwrite))
 
 
 @app.command()
@@ -87,10 +87,10 @@ def ingest(
     overrides: Overrides = None,
 ) -> None:
     """Turn a crawl into documents, which other commands take as INPUT."""
-    from nonword_spark.commands import batch
+    from nonword_spark.commands.ingest import ingest
     from nonword_spark.report.terminal import print_run
 
-    print_run(batch.ingest(inputs, out, _settings(config, overrides), share=sample, overwrite=overwrite))
+    print_run(ingest(inputs, out, _settings(config, overrides), share=sample, overwrite=overwrite))
 
 
 @app.command()
@@ -104,10 +104,10 @@ def apply(
     overrides: Overrides = None,
 ) -> None:
     """Assign new pages with a learned model, in one pass."""
-    from nonword_spark.commands import batch
+    from nonword_spark.commands.apply import apply
     from nonword_spark.report.terminal import print_run
 
-    print_run(batch.apply(inputs, model, out, _settings(config, overrides), share=sample, overwrite=overwrite))
+    print_run(apply(inputs, model, out, _settings(config, overrides), share=sample, overwrite=overwrite))
 
 
 @app.command()

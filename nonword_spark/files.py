@@ -56,9 +56,7 @@ def resolve(path: str) -> tuple[fs.FileSystem, str]:
     if path.startswith(("s3://", "s3a://")):
         return remote.resolve_s3(path.rstrip("/"))
     if is_http(path):
-        raise UsageError(
-            f"{redact(path)} is on a web server, where files can be read but not listed or written"
-        )
+        raise UsageError(f"{redact(path)} is on a web server, where files can be read but not listed or written")
     try:
         return fs.FileSystem.from_uri(path)
     except (pa.ArrowException, OSError) as error:

@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from nonword_spark.clustering.fitting import Fit, fit_sample, with_patterns
 from nonword_spark.clustering.layout import layout
@@ -21,6 +20,7 @@ from nonword_spark.patterns.pattern import Pattern, patterns_from_table, pattern
 from nonword_spark.patterns.tally import ClusterSizes
 from nonword_spark.report.sentences import counted
 from nonword_spark.stages.census import CENSUS, Census
+from nonword_spark.stages.classes import CLASSES, write_classes
 from nonword_spark.stages.clusters import clusters_table, count_members, portray
 from nonword_spark.stages.corpus import Corpus, Layer
 from nonword_spark.stages.hits import count_hits, recount_patterns
@@ -37,7 +37,6 @@ from nonword_spark.topics.naming import choose_names
 
 LEARNED = ("salience", "patterns", "assignments", "clusters", "map", "model")
 LEARNED_FROM = [*PAGE_COLUMNS, "copies"]
-CLASSES = pa.schema({"cluster": pa.string()})
 PAGES_ON_MAP = 2000
 
 
@@ -126,7 +125,7 @@ class Pipeline:
         classed = corpus.with_layer(layer)
 
         def score_terms() -> Bundle:
-            corpus.write_layer(layer, PAGE_COLUMNS, partial(_classes, model))
+            write_classes(corpus, model, layer)
             sizes = cluster_sizes(classed)
             salient = write_salience(classed, sizes, settings, self.output.cleared("salience"))
             return Bundle({"salient": salient}, asdict(sizes))
@@ -182,9 +181,3 @@ class Pipeline:
         points = layout(model.classifier, pages)
         columns = [shown["doc_id"], shown["url"], shown["title"], model.classify(pages)[0], *points.T]
         write_table(self.output.cleared("map"), pa.table(columns, MAP.names).cast(MAP))
-
-
-def _classes(model: Model, documents: pa.RecordBatch) -> pa.Table:
-    """Each page's own label, or else the model's guess."""
-    pages = Pages.from_batch(documents)
-    return pa.table([pc.coalesce(pages.labels, model.assign(pages)[0])], schema=CLASSES)

@@ -109,9 +109,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header("Content-Range", f"bytes {extent}/{size}")
         else:
             self.send_response(200)
-        self.send_header(
-            "Content-Type", "text/html" if path.endswith(".html") else "application/octet-stream"
-        )
+        self.send_header("Content-Type", "text/html" if path.endswith(".html") else "application/octet-stream")
         self.send_header("Content-Length", str(len(body)))
         self.send_header("Last-Modified", "Thu, 01 Jan 2026 00:00:00 GMT")
         self.end_headers()

@@ -24,7 +24,7 @@ from pyspark.sql.pandas.types import from_arrow_schema
 
 from nonword_spark import files
 from nonword_spark.api.local import ASSIGNED, TextModel
-from nonword_spark.commands.batch import learn_from_frame
+from nonword_spark.commands.run import learn_from_frame
 from nonword_spark.config import Settings
 from nonword_spark.engine.tasks import is_local, slots
 from nonword_spark.errors import UsageError

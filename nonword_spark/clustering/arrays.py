@@ -46,18 +46,12 @@ def to_column(values: np.ndarray) -> pa.Array:
     """A vector as plain values, and a matrix as one list for each row."""
     if values.ndim == 1:
         return pa.array(values)
-    return pa.ListArray.from_arrays(
-        np.arange(len(values) + 1, dtype=np.int32) * values.shape[1], values.ravel()
-    )
+    return pa.ListArray.from_arrays(np.arange(len(values) + 1, dtype=np.int32) * values.shape[1], values.ravel())
 
 
 def from_column(column: pa.ChunkedArray) -> np.ndarray:
     values = column.combine_chunks()
-    return (
-        values.flatten().to_numpy().reshape(len(values), -1)
-        if pa.types.is_list(values.type)
-        else values.to_numpy()
-    )
+    return values.flatten().to_numpy().reshape(len(values), -1) if pa.types.is_list(values.type) else values.to_numpy()
 
 
 def with_32_bit_indices(matrix: sp.csr_array) -> sp.csr_array:

@@ -49,9 +49,7 @@ def carry_on(sample: Sample, grouping: Grouping, previous: Model) -> Grouping:
     if "" in grouping.names or not has_gaps:
         return sample.polish(grouping)
     old = previous.boundaries[-1].select(np.array([previous.columns.index(name) for name in grouping.names]))
-    gaps = Boundary(
-        np.sqrt(sample.space.idf), _moved(old.coefficients, previous.space, sample.space), old.intercepts
-    )
+    gaps = Boundary(np.sqrt(sample.space.idf), _moved(old.coefficients, previous.space, sample.space), old.intercepts)
     return sample.settle(replace(grouping, boundaries=(*grouping.boundaries, gaps)), 1)
 
 

@@ -90,9 +90,7 @@ def compare_models(current: Model, candidate: Model, pages: Pages) -> dict[str, 
     labelled = pages.take(np.flatnonzero(pages.labels.is_valid()))
     if candidate.is_labelled and len(labelled) >= ENOUGH_LABELS:
         measure, pages = "accuracy", labelled
-        before, after = (
-            np.asarray(pc.equal(m.assign(pages)[0], pages.labels), float) for m in (current, candidate)
-        )
+        before, after = (np.asarray(pc.equal(m.assign(pages)[0], pages.labels), float) for m in (current, candidate))
     else:
         measure, pages = "modularity", pages.take(np.arange(min(len(pages), GRAPH_PAGES)))
         before, after = _kept_neighbours(pages, [model.assign(pages)[0] for model in (current, candidate)])
@@ -109,9 +107,7 @@ def _kept_neighbours(pages: Pages, clusterings: list[pa.StringArray]) -> list[np
     """Each page's part in each clustering's modularity, on a graph that owes nothing to the models."""
     if not pages.words.counts.nnz + pages.nonwords.counts.nnz:
         return [np.zeros(len(pages)) for _ in clusterings]
-    graph = neighbour_graph(
-        Space.learn(pages, ClusteringSettings()).vectors(pages), pages.weights, NEIGHBOURS
-    )
+    graph = neighbour_graph(Space.learn(pages, ClusteringSettings()).vectors(pages), pages.weights, NEIGHBOURS)
     degrees, parts = graph.sum(axis=1), []
     for clusters in clusterings:
         names = clusters.unique().sort().to_pylist()

@@ -94,9 +94,7 @@ def _check_count(clusters: int, pages: int) -> None:
         )
 
 
-def _fit_unlabelled(
-    sample: Sample, clusters: int | None, rules: Rules, learn: Learner, previous: Model | None
-) -> Fit:
+def _fit_unlabelled(sample: Sample, clusters: int | None, rules: Rules, learn: Learner, previous: Model | None) -> Fit:
     found = group(sample, clusters, rules, previous)
     grouping, ids_used = number_clusters(found, previous.ids_used if previous else 0, rules.clusters)
     is_held = hold_out(sample.pages, np.full(len(sample), -1), sample.settings.seed)

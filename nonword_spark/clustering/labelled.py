@@ -39,9 +39,7 @@ UNLIKE_SHARE = 0.002
 CENTRE_SHARPNESS = 20.0
 
 
-def classify(
-    sample: Sample, classes: list[str], codes: np.ndarray, previous: Model | None = None
-) -> Grouping:
+def classify(sample: Sample, classes: list[str], codes: np.ndarray, previous: Model | None = None) -> Grouping:
     """`codes` gives each page's place in the classes followed by `other`, or -1 for no label."""
     labels_each = float(np.median(np.unique(codes[codes >= 0], return_counts=True)[1]))
     given, codes = codes, _with_strangers(sample, len(classes), codes)

@@ -116,6 +116,4 @@ class Model:
 
 
 def _boundary(table: pa.Table, intercepts: list[float]) -> Boundary:
-    return Boundary(
-        from_column(table["scale"]), from_column(table["coefficients"]), np.array(intercepts, np.float32)
-    )
+    return Boundary(from_column(table["scale"]), from_column(table["coefficients"]), np.array(intercepts, np.float32))

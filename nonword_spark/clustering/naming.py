@@ -14,9 +14,7 @@ from nonword_spark.clustering.grouping import Grouping
 SAME_CLUSTER_OVERLAP = 0.5
 
 
-def inherit_names(
-    grouping: Grouping, codes: np.ndarray, names: Sequence[str], least_overlap: float
-) -> Grouping:
+def inherit_names(grouping: Grouping, codes: np.ndarray, names: Sequence[str], least_overlap: float) -> Grouping:
     """Give each name to the unnamed cluster that best matches its pages, by the Jaccard index."""
     known = one_hot(codes, len(names))
     both = one_hot(grouping.best, len(grouping.names)).T @ known

@@ -40,9 +40,7 @@ class Profiles:
     @property
     def shares(self) -> np.ndarray:
         """Terms by clusters: each term's share of the cluster's own text."""
-        return (
-            self.background[:, None] * np.maximum(np.exp(self.log_ratios) - BACKGROUND, 0) / (1 - BACKGROUND)
-        )
+        return self.background[:, None] * np.maximum(np.exp(self.log_ratios) - BACKGROUND, 0) / (1 - BACKGROUND)
 
     def best_terms(self, n: int) -> list[np.ndarray]:
         """For each cluster, the terms that add most to its pages' scores."""

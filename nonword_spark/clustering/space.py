@@ -68,9 +68,7 @@ class Space:
 
 
 def _sources(pages: Pages, features: Features) -> list[TermCounts]:
-    return {"words": [pages.words], "nonwords": [pages.nonwords], "both": [pages.words, pages.nonwords]}[
-        features
-    ]
+    return {"words": [pages.words], "nonwords": [pages.nonwords], "both": [pages.words, pages.nonwords]}[features]
 
 
 def _counts(sources: list[TermCounts], terms: pa.StringArray) -> sp.csr_array:

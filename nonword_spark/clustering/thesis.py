@@ -56,9 +56,7 @@ def _kmeans(model: Model, pages: Pages) -> tuple[Grouping, Boundary]:
     holders = np.bincount(counts.indices, minlength=counts.shape[1])
     idf = np.log((len(pages) + 1) / np.maximum(holders, 1)).astype(np.float32)
     kmeans = KMeans(clusters, n_init=STARTS, random_state=model.kmeans_seed)
-    members = one_hot(
-        kmeans.fit_predict(with_32_bit_indices(unit_length(scale_columns(counts, idf)))), clusters
-    )
+    members = one_hot(kmeans.fit_predict(with_32_bit_indices(unit_length(scale_columns(counts, idf)))), clusters)
     order = np.argsort(-members.sum(axis=0), kind="stable")
     centres = kmeans.cluster_centers_[order]
     nearest = Boundary(idf, np.ascontiguousarray(centres.T), -(centres**2).sum(axis=1) / 2)

@@ -48,7 +48,5 @@ def _seeds(sample: Sample, rules: Rules) -> tuple[np.ndarray, list[str]]:
 
 
 def _pin(grouping: Grouping, seeds: np.ndarray, classes: list[str]) -> Grouping:
-    places = np.array(
-        [*(grouping.names.index(name) if name in grouping.names else -1 for name in classes), -1]
-    )
+    places = np.array([*(grouping.names.index(name) if name in grouping.names else -1 for name in classes), -1])
     return replace(grouping, pinned=places[seeds]).with_members(grouping.members)

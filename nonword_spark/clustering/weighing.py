@@ -44,9 +44,7 @@ def weigh_patterns(sample: Sample, grouping: Grouping, is_held: np.ndarray, lear
     best, best_marks, model, rounds = plain, plain_marks, plain, 0
     while rounds < sample.settings.rounds:
         patterns = learn(sample.pages.take(kept), pa.array(grouping.names).take(grouping.best[kept]))
-        model, marks = _best_weight(
-            replace(model, matcher=Matcher(patterns)), exam, sample.settings.pattern_weight
-        )
+        model, marks = _best_weight(replace(model, matcher=Matcher(patterns)), exam, sample.settings.pattern_weight)
         is_imposed = sample.settings.pattern_weight is not None and not rounds
         if not (is_imposed or is_real_gain(marks - best_marks)):
             break
@@ -75,8 +73,6 @@ def _best_weight(model: Model, exam: Exam, imposed: float | None) -> tuple[Model
     vectors = model.space.vectors(exam.pages)
     plain = replace(model, pattern_weight=0.0).scores_of_vectors(vectors, exam.pages)[0]
     voted = vote_scores(votes(model.matcher, exam.pages, model.columns), vectors)
-    marks = {
-        weight: exam.mark(plain + weight * voted) for weight in (WEIGHTS if imposed is None else [imposed])
-    }
+    marks = {weight: exam.mark(plain + weight * voted) for weight in (WEIGHTS if imposed is None else [imposed])}
     weight = max(marks, key=lambda weight: marks[weight].sum())
     return replace(model, pattern_weight=weight), marks[weight]

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from nonword_spark import files
 from nonword_spark.clustering.pages import OTHER, Pages
-from nonword_spark.commands.batch import INGESTED, read, working_in
+from nonword_spark.commands.ingest import INGESTED, read, working_in
 from nonword_spark.engine.tasks import parallel_map
 from nonword_spark.errors import UsageError
 from nonword_spark.experiments.plan import Trial, plan_trials

@@ -44,18 +44,14 @@ class Archive:
     codec: Codec | None
     dialect: Dialect
 
-    def read(
-        self, file: str, start: int, end: int, settings: CrawlSettings, base: int = 0
-    ) -> Iterator[Record]:
+    def read(self, file: str, start: int, end: int, settings: CrawlSettings, base: int = 0) -> Iterator[Record]:
         """The records that belong to `start:end`. `base` is the archive's offset in its file."""
         if self.codec:
             pieces = Members(self.window, self.codec).pieces(self.dialect.start, start, end)
         else:
             # Only the way from the top tells a record from a copy of one inside a payload.
             pieces = plain_pieces(self.window)
-        for item in Framer(
-            pieces, self.dialect, settings.max_record_bytes, None if self.codec else self.window
-        ):
+        for item in Framer(pieces, self.dialect, settings.max_record_bytes, None if self.codec else self.window):
             if not self.codec:
                 if item.offset >= end:
                     return
@@ -68,9 +64,7 @@ class Archive:
                 continue
             record = read_capture(item, file, offset, settings.max_decoded_bytes)
             if not self.codec and isinstance(record, Page) and _HOLE in record.body:
-                record = Skip(
-                    file, offset, record.url, "damaged", "part of the page is overwritten with zeros"
-                )
+                record = Skip(file, offset, record.url, "damaged", "part of the page is overwritten with zeros")
             yield record
 
 

@@ -17,9 +17,7 @@ _CRAWLER_DATA = re.compile(r"metadata:|dns:|whois:|urn:(?:X-wpull|[\w-]+:https?:
 _RANGE = re.compile(r"bytes 0-(\d{1,18})/(\d{1,18})")
 _IS_HTML = {"text/html": True, "application/xhtml+xml": True, "text/plain": False, "text/markdown": False}
 _UNTYPED = {"", "application/octet-stream", "application/http", "no-type", "unknown", "unk", "*/*"}
-_OTHER_TYPES = {
-    name: Ignored(name) for name in ("warcinfo", "request", "revisit", "metadata", "continuation")
-}
+_OTHER_TYPES = {name: Ignored(name) for name in ("warcinfo", "request", "revisit", "metadata", "continuation")}
 _NOT_TEXT = Ignored("not_text")
 
 

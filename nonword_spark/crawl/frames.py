@@ -86,9 +86,7 @@ class Framer:
         """What is discarded cannot be searched for records, so look first where the file allows it."""
         if not self._plain:
             return True
-        return offset < LARGEST_FILE and bytes(self._plain.view(offset, 4)).startswith(
-            self._dialect.terminators
-        )
+        return offset < LARGEST_FILE and bytes(self._plain.view(offset, 4)).startswith(self._dialect.terminators)
 
     def _close(self, frame: Frame, end: int) -> Frame | None:
         """Move past a block that should end at `end`, if what follows it agrees."""

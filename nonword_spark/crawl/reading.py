@@ -24,9 +24,7 @@ def read_split(split: Split, settings: CrawlSettings) -> Iterator[Record]:
             yield from _records(stream, split, settings)
     except OSError as error:
         detail = files.redact(error.strerror or str(error))
-        yield Skip(
-            source.file, split.start, None, "unreadable", detail, (split.end or source.size) - split.start
-        )
+        yield Skip(source.file, split.start, None, "unreadable", detail, (split.end or source.size) - split.start)
 
 
 def _records(stream: IO[bytes], split: Split, settings: CrawlSettings) -> Iterator[Record]:
@@ -80,9 +78,7 @@ def _loose_page(stream: IO[bytes], source: Source, limit: int, is_html: bool) ->
 
 
 def _no_input(source: Source, content: Content) -> Skip:
-    looks = (
-        sniffing.looks_like(content.head) if content.head or not content.codec else "broken compressed data"
-    )
+    looks = sniffing.looks_like(content.head) if content.head or not content.codec else "broken compressed data"
     if source.named or names.HOLDS_PAGES.search(names.name_of(source.path)):
         return Skip(source.file, 0, None, "not_an_archive", f"looks like {looks}", source.size)
     return Skip(source.file, 0, None, "other_file", f"looks like {looks}")

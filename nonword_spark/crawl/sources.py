@@ -146,9 +146,7 @@ def _listed_sources(path: str, settings: CrawlSettings) -> Iterator[Source]:
     try:
         yield from _expand(paths, settings, follow_lists=False)
     except UsageError as error:
-        hint = (
-            "" if settings.base_url else " Set crawl.base_url if its entries are relative to another place."
-        )
+        hint = "" if settings.base_url else " Set crawl.base_url if its entries are relative to another place."
         raise UsageError(f"{error}\nThe path list {files.redact(path)} names it.{hint}") from None
 
 

@@ -60,9 +60,7 @@ def _cuts(source: Source, position: int, share: float, slots: int) -> Iterator[i
     if names.READ_WHOLE.search(name):
         return
     sliver = max(1, share * SLIVER)
-    borders = range(
-        math.ceil((position + sliver) / share), int((position + source.size - sliver) / share) + 1
-    )
+    borders = range(math.ceil((position + sliver) / share), int((position + source.size - sliver) / share) + 1)
     if names.PLAIN_ARCHIVE.search(name):
         most = min(slots, MOST_PLAIN_SPLITS) if files.is_local(source.path) else 1
         step = math.ceil((len(borders) + 1) / most)

@@ -63,9 +63,7 @@ class Table:
         from pyarrow import parquet
 
         try:
-            table = parquet.ParquetFile(
-                stream, buffer_size=1 << 20, pre_buffer=False, page_checksum_verification=True
-            )
+            table = parquet.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False, page_checksum_verification=True)
             names = table.schema_arrow.names
         except (pa.ArrowException, OSError, ValueError) as error:
             return iter([] if start else [self._damage(0, error, self.size)])
@@ -131,9 +129,7 @@ class Table:
             rows = min(BATCH_ROWS, 1 + BATCH_BYTES * group.num_rows // max(group.total_byte_size, 1))
             try:
                 for batch in table.iter_batches(max(rows, 1), [index], columns, use_threads=False):
-                    for cells in batch.rename_columns(
-                        [n.strip().lower() for n in batch.schema.names]
-                    ).to_pylist():
+                    for cells in batch.rename_columns([n.strip().lower() for n in batch.schema.names]).to_pylist():
                         row += 1
                         yield self._page(cells, row)
             except (pa.ArrowException, OSError, ValueError, OverflowError) as error:

@@ -58,9 +58,7 @@ def _read_member(
             raise zipfile.BadZipFile("it is neither stored nor deflated")
         stream.seek(top)
         base = top + _LOCAL_HEADER.size + sum(_LOCAL_HEADER.unpack(stream.read(_LOCAL_HEADER.size)))
-        content = Content.of(
-            Window(stream, base, member.compress_size) if is_stored else Window(package.open(member))
-        )
+        content = Content.of(Window(stream, base, member.compress_size) if is_stored else Window(package.open(member)))
         if archive := find_archive(content, member.filename):
             yield from archive.read(file, max(start, 0), end if is_stored else FAR, settings, base)
         elif has_top:

@@ -107,7 +107,8 @@ def _local_settings(cores: int) -> dict[str, str]:
         "spark.driver.memory": f"{heap}m",
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
-        "spark.driver.extraJavaOptions": "-XX:+UseParallelGC",
+        # The JVM has so little to do that its optimising compiler would take more time than it saves.
+        "spark.driver.extraJavaOptions": "-XX:+UseParallelGC -XX:TieredStopAtLevel=1",
         "spark.ui.enabled": "false",
         "spark.sql.shuffle.partitions": str(4 * cores),
     }

@@ -1,5 +1,6 @@
 """Run plain functions on the executors. All go through `mapInArrow`, so that they share one pool of workers."""
 
+import gc
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
@@ -15,6 +16,7 @@ Result = TypeVar("Result")
 PICKLED = pa.schema({"number": pa.int64(), "value": pa.binary()})
 WAVES = 4
 FAN_IN = 16
+ROWS_AT_ONCE = 500_000
 
 
 def is_local(spark: SparkSession) -> bool:
@@ -40,6 +42,9 @@ def rows_from(
         share = (pickle.loads(packed.value[number]) for batch in numbers for number in batch["id"].to_pylist())
         for rows in produce(share):
             yield from pa.table(rows).select(schema.names).cast(schema).to_batches()
+        # Spark collects garbage after every task. Going over all libraries and caches would take longer than most.
+        gc.collect()
+        gc.freeze()
 
     count = max(1, min(len(tasks), partitions or WAVES * slots(spark)))
     return spark.range(0, len(tasks), 1, count).mapInArrow(run, from_arrow_schema(schema))
@@ -71,3 +76,15 @@ def gather(summaries: DataFrame, combine: Callable[[Iterable[pa.RecordBatch]], I
         summaries = summaries.repartition(FAN_IN).mapInArrow(combine, summaries.schema)
     gathered = summaries.toArrow()
     return pa.Table.from_batches(combine(gathered.to_batches()), gathered.schema)
+
+
+def in_chunks(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+    """Small batches joined into tables that are worth a call each."""
+    waiting: list[pa.RecordBatch] = []
+    for batch in filter(len, batches):
+        waiting.append(batch)
+        if sum(map(len, waiting)) >= ROWS_AT_ONCE:
+            yield pa.Table.from_batches(waiting).combine_chunks()
+            waiting = []
+    if waiting:
+        yield pa.Table.from_batches(waiting).combine_chunks()

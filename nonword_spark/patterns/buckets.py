@@ -55,9 +55,7 @@ def _outlines(terms: pa.StringArray) -> pa.StringArray:
 
 def _split(keys: pa.StringArray, terms: pa.StringArray, size: int) -> list[np.ndarray]:
     """Positions, in even buckets of neighbours in the order of key and term."""
-    order = pc.sort_indices(
-        pa.table([keys, terms], ["key", "term"]), [("key", "ascending"), ("term", "ascending")]
-    )
+    order = pc.sort_indices(pa.table([keys, terms], ["key", "term"]), [("key", "ascending"), ("term", "ascending")])
     return [np.sort(part) for part in np.array_split(order.to_numpy(), -(-len(terms) // size))]
 
 
@@ -80,16 +78,12 @@ def spread(work: Callable[[Any], Any], tasks: Sequence[Any], parallel_map: Paral
     return iter((parallel_map if len(tasks) > 1 else map)(work, tasks))
 
 
-def _run_task(
-    work: Callable[[Any], list[Group]], buckets: list[tuple[str, Any]]
-) -> list[tuple[str, list[Group]]]:
+def _run_task(work: Callable[[Any], list[Group]], buckets: list[tuple[str, Any]]) -> list[tuple[str, list[Group]]]:
     return [(cluster, work(bucket)) for cluster, bucket in buckets]
 
 
 def _group_bucket(settings: PatternSettings, bucket: tuple[list[int], list[str]]) -> list[Group]:
-    return _merge_bucket(
-        settings, [Group(rank, 1, atoms_of(term)) for rank, term in zip(*bucket, strict=True)]
-    )
+    return _merge_bucket(settings, [Group(rank, 1, atoms_of(term)) for rank, term in zip(*bucket, strict=True)])
 
 
 def _merge_bucket(settings: PatternSettings, groups: list[Group]) -> list[Group]:

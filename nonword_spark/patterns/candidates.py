@@ -33,12 +33,7 @@ def merge_neighbours(shapes: Sequence[Shape], settings: PatternSettings) -> list
     distances = ruler.distances(packed, packed)
     np.fill_diagonal(distances, np.inf)
     nearest = np.argsort(distances, axis=1, kind="stable")[:, :NEIGHBOURS].tolist()
-    pairs = {
-        (min(i, j), max(i, j))
-        for i, row in enumerate(nearest)
-        for j in row
-        if distances[i, j] <= MERGE_DISTANCE
-    }
+    pairs = {(min(i, j), max(i, j)) for i, row in enumerate(nearest) for j in row if distances[i, j] <= MERGE_DISTANCE}
     return [ruler.aggregate([shapes[i], shapes[j]]) for i, j in sorted(pairs)]
 
 
@@ -74,9 +69,7 @@ def _reads_one_way(shape: Shape) -> bool:
     if len(rivals) != 1:
         return not rivals
     first, later = shape[rivals[0][0]], shape[rivals[0][1]]
-    return (
-        first.high == UNBOUNDED and later.low == later.high and (len(later.chars) == 1 or later is shape[-1])
-    )
+    return first.high == UNBOUNDED and later.low == later.high and (len(later.chars) == 1 or later is shape[-1])
 
 
 def finds_no_prose(shape: Shape) -> bool:
@@ -87,6 +80,4 @@ def finds_no_prose(shape: Shape) -> bool:
     marks = {atom.chars for atom in shape if atom.low and not types_of(atom.chars) & LETTER}
     has_name = any(not is_class(atom) and atom.chars.isalpha() for atom in shape)
     # `DC[A-Z]-[0-9A-Z]+` will do, but `[A-Z]+-[0-9A-Z]+` would find ALL-NEW.
-    return any(
-        set(chars).isdisjoint(" -'’") or "0" in chars or (chars == "-" and has_name) for chars in marks
-    )
+    return any(set(chars).isdisjoint(" -'’") or "0" in chars or (chars == "-" and has_name) for chars in marks)

@@ -32,9 +32,7 @@ def check_patterns(
     `hit_totals` is `total(tally(Matcher(candidates).hits(...), ...))`.
     """
     measured = measure_patterns(candidates, hit_totals, sizes)
-    passed = [
-        pattern for pattern in measured if pattern.origin != "learned" or _passes(pattern, sizes, settings)
-    ]
+    passed = [pattern for pattern in measured if pattern.origin != "learned" or _passes(pattern, sizes, settings)]
     ranked = sorted(passed, key=lambda p: (-_interest(p, sizes), p.cluster, p.regex))
     worth = [_interest(p, sizes) * novelty for p, novelty in zip(ranked, _novelties(ranked), strict=True)]
     order = sorted(range(len(ranked)), key=lambda n: (ranked[n].origin == "learned", -worth[n]))
@@ -62,9 +60,7 @@ def _measure(pattern: Pattern, hits: dict[str, tuple[int, int]], sizes: ClusterS
 
 
 def _witnesses(pattern: Pattern, sizes: ClusterSizes) -> float:
-    return pattern.docs * float(
-        independence(pattern.docs, pattern.hosts, sizes.hosts.get(pattern.cluster, 0))
-    )
+    return pattern.docs * float(independence(pattern.docs, pattern.hosts, sizes.hosts.get(pattern.cluster, 0)))
 
 
 def _passes(pattern: Pattern, sizes: ClusterSizes, settings: PatternSettings) -> bool:
@@ -91,9 +87,7 @@ def _legibility(pattern: Pattern) -> float:
     if not shape:
         return 1.0
     literal = "".join(atom.chars[0] * atom.low for atom in shape if not is_class(atom))
-    names = sum(
-        char.isalpha() or unicodedata.category(char) in ("Sc", "So") or char == "%" for char in literal
-    )
+    names = sum(char.isalpha() or unicodedata.category(char) in ("Sc", "So") or char == "%" for char in literal)
     has_letters = any(types_of(atom.chars) & LETTER for atom in shape)
     open_classes = sum(map(is_open, shape))
     # Session ids and hashes are long runs that the pattern says nothing about.

@@ -101,9 +101,7 @@ def aggregate_pair(left: np.ndarray, right: np.ndarray, costs: np.ndarray) -> np
 
 
 @kernel
-def _advance(
-    above: np.ndarray, row: np.ndarray, unite: np.ndarray, insert: np.ndarray, delete: float
-) -> None:
+def _advance(above: np.ndarray, row: np.ndarray, unite: np.ndarray, insert: np.ndarray, delete: float) -> None:
     """One row of the edit matrix, for `LANES` pairs at once."""
     for lane in range(LANES):
         row[lane] = above[lane] + delete

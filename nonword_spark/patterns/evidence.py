@@ -85,9 +85,7 @@ def _literal(atom: Atom) -> complex:
 def families(shapes: Sequence[Shape]) -> np.ndarray:
     """Shapes with as many literal letters, and as many literal digits, are of one family."""
     literals = np.array([sum(map(_literal, shape)) for shape in shapes], complex)
-    letters, digits = (
-        np.minimum(part, LITERALS_TOLD_APART).astype(int) for part in (literals.real, literals.imag)
-    )
+    letters, digits = (np.minimum(part, LITERALS_TOLD_APART).astype(int) for part in (literals.real, literals.imag))
     return letters * (LITERALS_TOLD_APART + 1) + digits
 
 

@@ -56,9 +56,7 @@ def generalise(
     judge = _Judge(evidence, fit_doubts(families(shapes), outcomes, evidence.base_rates), settings, rules)
     chosen = judge.best(judge.trials(shapes, outcomes))
     for _ in range(MERGE_ROUNDS):
-        kin = (
-            [trial.shape for trial in chosen if trial.pattern.cluster == name] for name in evidence.clusters
-        )
+        kin = ([trial.shape for trial in chosen if trial.pattern.cluster == name] for name in evidence.clusters)
         shapes = _readable([merged for shapes in kin for merged in merge_neighbours(shapes, settings)])
         outcomes = evidence.test(shapes, settings.min_distinction, parallel_map)
         chosen = judge.best([*chosen, *judge.trials(shapes, outcomes)])
@@ -66,17 +64,13 @@ def generalise(
 
 
 def _readable(shapes: Sequence[Shape]) -> list[Shape]:
-    return [
-        shape for shape in neat(shapes) if finds_no_prose(shape) and len(render(shape)) <= MAX_REGEX_LENGTH
-    ]
+    return [shape for shape in neat(shapes) if finds_no_prose(shape) and len(render(shape)) <= MAX_REGEX_LENGTH]
 
 
 class _Judge:
     """Values a shape by the bits that it saves in saying which terms are its cluster's."""
 
-    def __init__(
-        self, evidence: Evidence, doubts: np.ndarray, settings: PatternSettings, rules: Rules
-    ) -> None:
+    def __init__(self, evidence: Evidence, doubts: np.ndarray, settings: PatternSettings, rules: Rules) -> None:
         self.evidence, self.doubts, self.settings = evidence, doubts, settings
         self.banned = {pattern.pattern_id for pattern in rules.bans(evidence.clusters)}
         self.familiar = set(rules.familiar)
@@ -86,9 +80,7 @@ class _Judge:
     def trials(self, shapes: Sequence[Shape], outcomes: Outcomes) -> list[Trial]:
         doubts, starts = self.doubts[families(shapes)], outcomes.matched.indptr
         distinctions = (outcomes.votes + doubts * self.base_rates[outcomes.best]) / (outcomes.counts + doubts)
-        passed = (distinctions >= self.settings.min_distinction) & (
-            np.diff(starts) >= self.settings.min_terms
-        )
+        passed = (distinctions >= self.settings.min_distinction) & (np.diff(starts) >= self.settings.min_terms)
         trials = []
         for number, cluster in enumerate(self.evidence.clusters):
             shares = self.evidence.shares[:, [number]].toarray().ravel()
@@ -100,9 +92,7 @@ class _Judge:
                     trials.append(Trial(shapes[n], pattern, offer))
         return trials
 
-    def _offer(
-        self, shape: Shape, pattern: Pattern, terms: np.ndarray, own: np.ndarray, base: float
-    ) -> Offer:
+    def _offer(self, shape: Shape, pattern: Pattern, terms: np.ndarray, own: np.ndarray, base: float) -> Offer:
         spelling = bits_saved(shape, self.lengths[terms])
         if base >= SUREST:
             bids, gains = spelling, SPELLING_WEIGHT_ALONE * spelling

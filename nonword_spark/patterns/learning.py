@@ -55,9 +55,7 @@ def _learn(
 ) -> list[Pattern]:
     clusters = sorted(sizes.docs)
     is_given, is_banned = matched_rows(rules.patterns(), rows), matched_rows(rules.bans(clusters), rows)
-    rows = rows.append_column(
-        "wanted", pa.array(~is_banned & (is_given == (settings.user_patterns == "filter")))
-    )
+    rows = rows.append_column("wanted", pa.array(~is_banned & (is_given == (settings.user_patterns == "filter"))))
     salient = _salient_terms(rows, settings)
     groups = group_terms(salient, settings, parallel_map)
     if not settings.widen:
@@ -66,9 +64,7 @@ def _learn(
     sample = sample.filter(_holds_digit(sample["term"]))
     if not salient or not len(sample):
         return []
-    return generalise(
-        _seeds(salient, groups), Evidence.from_rows(sample, clusters), settings, rules, parallel_map
-    )
+    return generalise(_seeds(salient, groups), Evidence.from_rows(sample, clusters), settings, rules, parallel_map)
 
 
 def _seeds(salient: Mapping[str, pa.StringArray], groups: Mapping[str, list[Group]]) -> list[Shape]:
@@ -96,9 +92,7 @@ def _salient_terms(rows: pa.Table, settings: PatternSettings) -> dict[str, pa.St
         wanted &= _holds_digit(rows["term"]) & (share >= min(settings.min_distinction, EVEN_ODDS))
     rows = rows.filter(wanted)
     return {
-        cluster: rows["term"]
-        .filter(pc.equal(rows["cluster"], cluster))[: settings.salient_terms]
-        .combine_chunks()
+        cluster: rows["term"].filter(pc.equal(rows["cluster"], cluster))[: settings.salient_terms].combine_chunks()
         for cluster in rows["cluster"].unique().to_pylist()
         if cluster != OTHER
     }
@@ -107,6 +101,4 @@ def _salient_terms(rows: pa.Table, settings: PatternSettings) -> dict[str, pa.St
 def _aggregates(groups: Mapping[str, list[Group]], settings: PatternSettings) -> list[Pattern]:
     """One pattern for each group. Past the limit, each cluster's smallest groups go."""
     named = [[(cluster, group.aggregate) for group in found] for cluster, found in groups.items()]
-    return [
-        Pattern(cluster, render(tame(shape))) for cluster, shape in _in_turn(named, settings.max_patterns)
-    ]
+    return [Pattern(cluster, render(tame(shape))) for cluster, shape in _in_turn(named, settings.max_patterns)]

@@ -37,9 +37,7 @@ class Matcher:
     @cached_property
     def _shapes(self) -> dict[int, Shape]:
         """The patterns that are tame rows of atoms, as all learned ones are. RE2 matches the others."""
-        parsed = {
-            n: parse(pattern.regex) for n, pattern in enumerate(self.patterns) if pattern.origin != "words"
-        }
+        parsed = {n: parse(pattern.regex) for n, pattern in enumerate(self.patterns) if pattern.origin != "words"}
         return {n: collapse(shape) for n, shape in parsed.items() if shape and tame(shape) == collapse(shape)}
 
     @cached_property
@@ -94,8 +92,6 @@ class Matcher:
         firsts = np.flatnonzero(np.diff(pages, prepend=-1) | np.diff(patterns, prepend=-1))
         offsets = pa.array(np.append(firsts, len(hits)), pa.int32())
         tokens = pa.ListArray.from_arrays(offsets, hits["token"].combine_chunks())
-        found = pa.StructArray.from_arrays(
-            [self.ids.take(patterns[firsts]), tokens], fields=list(MATCHES.value_type)
-        )
+        found = pa.StructArray.from_arrays([self.ids.take(patterns[firsts]), tokens], fields=list(MATCHES.value_type))
         starts = np.searchsorted(pages[firsts], np.arange(nonwords.counts.shape[0] + 1))
         return pa.ListArray.from_arrays(pa.array(starts, pa.int32()), found, MATCHES)

@@ -41,9 +41,7 @@ class Pattern:
 
 
 def patterns_to_table(patterns: Sequence[Pattern]) -> pa.Table:
-    return pa.table(
-        {name: [getattr(pattern, name) for pattern in patterns] for name in PATTERNS.names}, PATTERNS
-    )
+    return pa.table({name: [getattr(pattern, name) for pattern in patterns] for name in PATTERNS.names}, PATTERNS)
 
 
 def patterns_from_table(table: pa.Table) -> list[Pattern]:

@@ -13,9 +13,7 @@ from nonword_spark.errors import UsageError
 MAX_REGEX_LENGTH = 2_000
 # Python gives these their Unicode meaning and the other engines their ASCII one, so they are spelled out.
 _SHORTHANDS = {r"\d": "0-9", r"\w": "0-9A-Z_a-z", r"\s": " "}
-_PIECE = re.compile(
-    r"\[\^?\]?(?:\\.|[^\\\]])*\]|\(\?.?|\{[0-9]+,?[0-9]*\}|\\x[0-9A-Fa-f]{2}|\\.|.", re.DOTALL
-)
+_PIECE = re.compile(r"\[\^?\]?(?:\\.|[^\\\]])*\]|\(\?.?|\{[0-9]+,?[0-9]*\}|\\x[0-9A-Fa-f]{2}|\\.|.", re.DOTALL)
 _ESCAPE = re.compile(r"\\x[0-9A-Fa-f]{2}|\\.", re.DOTALL)
 
 
@@ -62,9 +60,7 @@ def _portable_escape(match: re.Match[str]) -> str:
     if escape in _SHORTHANDS:
         return _SHORTHANDS[escape]
     if len(escape) == 2 and escape[1].isalnum() and escape[1] not in "tnr":
-        raise UsageError(
-            f"{escape} does not mean the same in Python, Java and RE2; use a class such as [A-Z]"
-        )
+        raise UsageError(f"{escape} does not mean the same in Python, Java and RE2; use a class such as [A-Z]")
     return escape
 
 
@@ -77,9 +73,7 @@ def _backtracks(tree: Any, repeated: bool = False) -> bool:
             return True
         if operation is _parser.SUBPATTERN and _backtracks(value[3], repeated and len(tree) == 1):
             return True
-        if operation is _parser.BRANCH and any(
-            _backtracks(part, repeated and len(tree) == 1) for part in value[1]
-        ):
+        if operation is _parser.BRANCH and any(_backtracks(part, repeated and len(tree) == 1) for part in value[1]):
             return True
     return False
 

@@ -86,11 +86,7 @@ def _is_constant(texts: Sequence[str]) -> bool:
     first = texts[0]
     if len(set(texts)) > 1 or not first.isalnum():
         return len(set(texts)) == 1
-    return (
-        len(texts) >= ENOUGH_NUMBER_REPEATS
-        if first.isdigit()
-        else (len(texts) - 1) * len(first) >= ENOUGH_REPEATS
-    )
+    return len(texts) >= ENOUGH_NUMBER_REPEATS if first.isdigit() else (len(texts) - 1) * len(first) >= ENOUGH_REPEATS
 
 
 def _field(texts: Sequence[str]) -> Shape:

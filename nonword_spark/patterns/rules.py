@@ -58,19 +58,12 @@ class Rules(BaseModel):
 
     def bans(self, clusters: Sequence[str]) -> list[Pattern]:
         bans = [rule for rule in self.rules if rule.kind == "ban"]
-        return [
-            Pattern(cluster, ban.regex)
-            for ban in bans
-            for cluster in clusters
-            if ban.cluster in ("", cluster)
-        ]
+        return [Pattern(cluster, ban.regex) for ban in bans for cluster in clusters if ban.cluster in ("", cluster)]
 
 
 def read_rules(path: str, text_settings: TextSettings) -> Rules:
     rules: dict[tuple[str, str], Rule] = {}
-    for row in read_rows(
-        path, required=[("class", "cluster", "label"), ("pattern", "regex")], optional=["kind"]
-    ):
+    for row in read_rows(path, required=[("class", "cluster", "label"), ("pattern", "regex")], optional=["kind"]):
         try:
             rule = _read_rule(row, text_settings)
             if (rules.setdefault((rule.cluster, rule.regex), rule).kind == "ban") != (rule.kind == "ban"):
@@ -93,9 +86,7 @@ def _read_rule(row: Row, text_settings: TextSettings) -> Rule:
     if not pattern:
         raise UsageError("the pattern is missing")
     if kind != "ban" and cluster in ("", OTHER):
-        raise UsageError(
-            f"the class {OTHER!r} is reserved and has no patterns" if cluster else "the class is missing"
-        )
+        raise UsageError(f"the class {OTHER!r} is reserved and has no patterns" if cluster else "the class is missing")
     if kind == "words":
         return _word_list(cluster, pattern, text_settings)
     return Rule(cluster=cluster, regex=portable(pattern), kind=cast(Kind, kind))

@@ -43,9 +43,7 @@ def score_salience(totals: pa.Table, sizes: ClusterSizes, settings: PatternSetti
 
 def independence(docs: Count, hosts: Count, cluster_hosts: Count) -> np.ndarray:
     """The share of some pages that count as separate evidence. Where there are few hosts, all do."""
-    return np.where(
-        cluster_hosts < MANY_HOSTS, 1, np.minimum(1, PAGES_PER_HOST * hosts / np.maximum(docs, 1))
-    )
+    return np.where(cluster_hosts < MANY_HOSTS, 1, np.minimum(1, PAGES_PER_HOST * hosts / np.maximum(docs, 1)))
 
 
 def _lower_bound(share: np.ndarray, count: np.ndarray) -> np.ndarray:

@@ -25,9 +25,7 @@ class Scanner:
 
     def __init__(self, shapes: Sequence[Shape]) -> None:
         sets: dict[str, int] = {}
-        atoms = [
-            (sets.setdefault(chars, len(sets)), low, high) for shape in shapes for chars, low, high in shape
-        ]
+        atoms = [(sets.setdefault(chars, len(sets)), low, high) for shape in shapes for chars, low, high in shape]
         self._atoms = np.array(atoms, np.int64).reshape(-1, 3)
         self._starts = np.cumsum([0, *map(len, shapes)])
         # Symbol 0 stands for every character that no shape names.
@@ -41,9 +39,7 @@ class Scanner:
 
     def scan(self, terms: pa.StringArray) -> sp.csr_array:
         """A matrix of terms by shapes, with 1 where the shape matches the whole term."""
-        text = pc.binary_join(pa.ListArray.from_arrays([0, len(terms)], terms.cast(pa.string())), "")[
-            0
-        ].as_py()
+        text = pc.binary_join(pa.ListArray.from_arrays([0, len(terms)], terms.cast(pa.string())), "")[0].as_py()
         symbols = self._symbols.take(np.frombuffer(text.encode("utf-32-le"), np.uint32), mode="clip")
         ends = np.cumsum(pc.utf8_length(terms).to_numpy(), dtype=np.int64)
         shapes, rows = _scan(symbols, ends, self._atoms, self._starts, self._members, self._sieve)

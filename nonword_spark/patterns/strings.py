@@ -40,20 +40,14 @@ def learn_from_strings(strings: Sequence[str], settings: PatternSettings) -> lis
     """Regexes that between them match every string, the one that matches most first."""
     counts = Counter(strings)
     if len(longest := max(counts, key=len, default="")) > MAX_TERM_LENGTH:
-        raise UsageError(
-            f"a string may have {MAX_TERM_LENGTH} characters; {longest[:30]!r}... has {len(longest)}"
-        )
+        raise UsageError(f"a string may have {MAX_TERM_LENGTH} characters; {longest[:30]!r}... has {len(longest)}")
     terms = pa.array(sorted(counts), pa.string())
     terms = terms.take(np.argsort(hash_terms(terms), kind="stable"))
     regexes = dict.fromkeys(map(render, _shapes(terms.filter(pc.not_equal(terms, "")), settings)))
     patterns = [Pattern(CLUSTER, regex) for regex in [*regexes, *[""] * ("" in counts)]]
     patterns = add_examples(patterns, pa.table({"cluster": pa.repeat(CLUSTER, len(terms)), "term": terms}))
-    lines = Matcher(patterns).match_terms(terms).T @ np.array(
-        [counts[term] for term in terms.to_pylist()], int
-    )
-    measured = [
-        replace(p, docs=n, mutuality=n / len(strings)) for p, n in zip(patterns, lines.tolist(), strict=True)
-    ]
+    lines = Matcher(patterns).match_terms(terms).T @ np.array([counts[term] for term in terms.to_pylist()], int)
+    measured = [replace(p, docs=n, mutuality=n / len(strings)) for p, n in zip(patterns, lines.tolist(), strict=True)]
     return sorted(measured, key=lambda pattern: (-pattern.docs, pattern.regex))
 
 
@@ -69,9 +63,7 @@ def _describe_all(terms: pa.StringArray, settings: PatternSettings) -> list[Shap
     """Describe a sample, then a sample of what that missed, and in the end all that is left in one regex."""
     shapes: list[Shape] = []
     for _ in range(ROUNDS):
-        shapes += _describe(
-            terms.filter(pc.utf8_length(terms).to_numpy().cumsum() <= SAMPLE_CHARACTERS), settings
-        )
+        shapes += _describe(terms.filter(pc.utf8_length(terms).to_numpy().cumsum() <= SAMPLE_CHARACTERS), settings)
         terms = _missed(shapes, terms)
         if not len(terms):
             return shapes

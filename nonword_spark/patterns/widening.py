@@ -98,9 +98,7 @@ def _literal_cuts(shape: Shape, inside_field: int) -> list[int]:
 
 
 def _in_serial(shape: Shape, place: int) -> bool:
-    sides = (
-        takewhile(lambda atom: atom.chars.isdigit(), side) for side in (shape[place:], shape[:place][::-1])
-    )
+    sides = (takewhile(lambda atom: atom.chars.isdigit(), side) for side in (shape[place:], shape[:place][::-1]))
     return sum([atom.low for side in sides for atom in side]) >= SHORTEST_SERIAL
 
 

@@ -8,7 +8,7 @@ from pyspark import TaskContext
 from pyspark.sql.types import DoubleType, StructType
 
 from nonword_spark import files
-from nonword_spark.engine.tasks import gather
+from nonword_spark.engine.tasks import gather, in_chunks
 from nonword_spark.patterns.salience import score_salience, select_rows
 from nonword_spark.patterns.settings import PatternSettings
 from nonword_spark.patterns.tally import ClusterSizes
@@ -17,8 +17,6 @@ from nonword_spark.stages.tallies import term_totals
 from nonword_spark.store.schemas import SALIENCE
 from nonword_spark.store.tables import part_name, part_writer, write_table
 from nonword_spark.text.counts import TermCounts
-
-ROWS_AT_ONCE = 500_000
 
 
 def write_salience(classed: Corpus, sizes: ClusterSizes, settings: PatternSettings, folder: str) -> pa.Table:
@@ -46,7 +44,7 @@ def _scored(
 ) -> Iterator[pa.RecordBatch]:
     task = TaskContext.get()
     with part_writer(files.join(folder, part_name(task.partitionId() if task else 0)), SALIENCE) as write:
-        for totals in _chunks(batches):
+        for totals in in_chunks(batches):
             scored = score_salience(totals, sizes, settings)
             write(scored.select(SALIENCE.names).cast(SALIENCE))
             yield from scored.to_batches()
@@ -54,18 +52,7 @@ def _scored(
 
 def _selected(settings: PatternSettings, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     kept: list[pa.Table] = []
-    for rows in _chunks(batches):
+    for rows in in_chunks(batches):
         kept = [select_rows(pa.concat_tables([*kept, rows]), settings)]
     for rows in kept:
         yield from rows.to_batches()
-
-
-def _chunks(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
-    waiting: list[pa.RecordBatch] = []
-    for batch in filter(len, batches):
-        waiting.append(batch)
-        if sum(map(len, waiting)) >= ROWS_AT_ONCE:
-            yield pa.Table.from_batches(waiting).combine_chunks()
-            waiting = []
-    if waiting:
-        yield pa.Table.from_batches(waiting).combine_chunks()

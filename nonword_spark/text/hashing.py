@@ -42,9 +42,7 @@ def near_hashes(words: TermCounts, nonwords: TermCounts, content: np.ndarray) ->
 
 
 @kernel
-def _lower(
-    least: np.ndarray, data: np.ndarray, offsets: np.ndarray, starts: np.ndarray, terms: np.ndarray
-) -> None:
+def _lower(least: np.ndarray, data: np.ndarray, offsets: np.ndarray, starts: np.ndarray, terms: np.ndarray) -> None:
     hashes = np.empty((len(offsets) - 1, MIN_HASHES), np.uint64)
     for term in range(len(hashes)):
         key = np.uint64(1)

@@ -110,11 +110,7 @@ class TokenRule:
         # One small letter is no code: compare "e-mail" with "S-Type".
         if any(kind & NONWORD and not (len(part) == 1 and part.islower()) for part, _, kind in parts):
             return [self._nonword(token, UNIT if "/" in signs and len(token) <= _LONGEST_UNIT else 0), *inner]
-        if (
-            len(token) <= self._max_length
-            and _HYPHENS.issuperset(signs[1:-1])
-            and signs[0] == signs[-1] == ""
-        ):
+        if len(token) <= self._max_length and _HYPHENS.issuperset(signs[1:-1]) and signs[0] == signs[-1] == "":
             return [(token, self._stem("-".join(spellings).lower()), WORD), *inner]
         words = (part for part in parts if not part[2] & NONWORD)
         return [BREAK_TOKEN, *(each for word in words for each in (word, BREAK_TOKEN))]

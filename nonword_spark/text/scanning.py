@@ -65,17 +65,13 @@ class _ChunkLexicon(Lexicon):
         chunk_tokens = np.frombuffer(self._chunk_tokens, np.int32)
         return self.describe(*_expand(chunks, ends_line, firsts, chunk_starts, chunk_tokens))
 
-    def _learn(
-        self, data: memoryview, new: np.ndarray, languages: Sequence[str], max_token_length: int
-    ) -> None:
+    def _learn(self, data: memoryview, new: np.ndarray, languages: Sequence[str], max_token_length: int) -> None:
         code = {language: self.coder(language, max_token_length).chunk for language in set(languages)}
         coded = [
             code[languages[text]](str(data[start:stop], "utf-8"))
             for text, start, stop in zip(*new.T.tolist(), strict=True)
         ]
-        self._chunk_starts.extend(
-            accumulate((len(codes) // 4 for codes in coded), initial=self._chunk_starts.pop())
-        )
+        self._chunk_starts.extend(accumulate((len(codes) // 4 for codes in coded), initial=self._chunk_starts.pop()))
         packed = b"".join(coded)
         self._chunk_tokens += packed
         self.size += len(packed)

@@ -9,9 +9,7 @@ from nonword_spark.text.lexicon import Scan
 from nonword_spark.text.scanning import utf8_parts
 
 KEEP, DROP, SPACE, LINE_FEED = 0, 1, ord(" "), ord("\n")
-SPACES = (
-    "\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u200b\u202f\u205f\u3000"
-)
+SPACES = "\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u200b\u202f\u205f\u3000"
 LINE_ENDS = "\n\v\f\r\x85\u2028\u2029"
 INVISIBLE = "\xad\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufeff"
 

@@ -52,9 +52,7 @@ def count_nonwords(scanned: Scan, joins: np.ndarray) -> TermCounts:
     terms = scanned.token_terms.take(scanned.tokens.take(places))
     spellings, joined = scanned.spellings, dict[str, int]()
     pairs = zip(scanned.tokens[joins - 1].tolist(), scanned.tokens[joins + 1].tolist(), strict=True)
-    numbers = [
-        joined.setdefault(f"{spellings[left]} {spellings[right]}", ~len(joined)) for left, right in pairs
-    ]
+    numbers = [joined.setdefault(f"{spellings[left]} {spellings[right]}", ~len(joined)) for left, right in pairs]
     terms = np.insert(terms, np.searchsorted(places, joins), numbers)
     starts = np.searchsorted(places, scanned.starts) + np.searchsorted(joins, scanned.starts)
     return _count(terms, starts, scanned.term_names, list(joined))
@@ -64,9 +62,7 @@ def _count(terms: np.ndarray, starts: np.ndarray, names: list[str], joined: list
     """Term `n` is `names[n]`, or `joined[~n]` if it is negative."""
     used, counts, columns, row_starts = _tally(terms, starts, len(names) + len(joined))
     distinct = pa.array([names[term] if term >= 0 else joined[~term] for term in used.tolist()], pa.string())
-    return TermCounts(
-        distinct, sp.csr_array((counts, columns, row_starts), shape=(len(starts) - 1, len(used)))
-    )
+    return TermCounts(distinct, sp.csr_array((counts, columns, row_starts), shape=(len(starts) - 1, len(used))))
 
 
 @kernel

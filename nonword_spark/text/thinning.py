@@ -219,9 +219,7 @@ def _put_tag(key: int, closing: bool, out: np.ndarray, size: int) -> int:
 
 
 @kernel
-def _copy_text(
-    source: np.ndarray, start: int, stop: int, keep_lines: bool, out: np.ndarray, size: int
-) -> int:
+def _copy_text(source: np.ndarray, start: int, stop: int, keep_lines: bool, out: np.ndarray, size: int) -> int:
     after_space = False
     for byte in source[start:stop]:
         if byte == LESS:

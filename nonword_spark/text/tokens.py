@@ -38,8 +38,7 @@ class TokenSequences:
         first, *rest = (self.spellings[number] for number in self.spelling_ids[start:stop].tolist())
         overlaps = self.overlaps[start + 1 : stop].tolist()
         return first + "".join(
-            spelling[1:] if overlap else f" {spelling}"
-            for spelling, overlap in zip(rest, overlaps, strict=True)
+            spelling[1:] if overlap else f" {spelling}" for spelling, overlap in zip(rest, overlaps, strict=True)
         )
 
 

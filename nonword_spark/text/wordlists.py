@@ -10,9 +10,7 @@ import Stemmer
 
 LONGEST_ACRONYM = 5
 
-SNOWBALL_LANGUAGES = (
-    "ar ca cs da de el eo es et eu fa fi fr ga hi hu hy id it lt ne nl no pl pt ro ru sr sv ta tr yi"
-)
+SNOWBALL_LANGUAGES = "ar ca cs da de el eo es et eu fa fi fr ga hi hu hy id it lt ne nl no pl pt ro ru sr sv ta tr yi"
 STEMMERS = {"en": "porter"} | {language: language for language in SNOWBALL_LANGUAGES.split()}
 
 

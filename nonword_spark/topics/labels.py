@@ -56,9 +56,7 @@ class Labeller:
         ranked = np.argsort(-scores, kind="stable")[: min(CANDIDATES, np.count_nonzero(scores))]
         for place, first in enumerate(ranked, 1):
             further = ranked[place:][scores[ranked[place:]] >= MIN_FURTHER_SCORE * scores[first]]
-            chosen = self._complete(
-                [self._in_full(first, further, holders)], further, holders / is_member.sum()
-            )
+            chosen = self._complete([self._in_full(first, further, holders)], further, holders / is_member.sum())
             is_rare = holders[first] == MIN_PASSAGES and len(is_member) >= MANY_PASSAGES
             if is_rare and self._phrases.lengths[chosen].max() == 1:
                 return
@@ -69,9 +67,7 @@ class Labeller:
         coverage = (holders + self._in_titles @ is_member) / (2 * is_member.sum())
         precision = holders / np.diff(self._holders.indptr)
         scores = cosines * np.sqrt(coverage * precision) * self._form
-        return np.where(holders >= max(MIN_PASSAGES, MIN_COVERAGE * is_member.sum()), scores, 0).round(
-            DECIMALS
-        )
+        return np.where(holders >= max(MIN_PASSAGES, MIN_COVERAGE * is_member.sum()), scores, 0).round(DECIMALS)
 
     def _in_full(self, phrase: int, further: np.ndarray, holders: np.ndarray) -> int:
         """A single word gives way to a phrase in which many of its users have it."""
@@ -84,9 +80,7 @@ class Labeller:
         """Add phrases with new words to a name that is one word, or that few of the group use."""
         for phrase in further:
             has_words = self._phrases.lengths[chosen].sum() > 1
-            if len(chosen) == self._phrases_per_name or (
-                has_words and coverage[chosen].sum() >= ENOUGH_COVERAGE
-            ):
+            if len(chosen) == self._phrases_per_name or (has_words and coverage[chosen].sum() >= ENOUGH_COVERAGE):
                 break
             if all(self._terms_of(phrase).isdisjoint(self._terms_of(each)) for each in chosen):
                 chosen.append(phrase)

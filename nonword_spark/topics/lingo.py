@@ -81,9 +81,7 @@ def merge_groups(groups: list[Group], overlap: float) -> list[Group]:
             shared = np.isin(group.members, better.members)
             if shared.sum() / max(len(group.members), len(better.members)) >= overlap:
                 members = np.concatenate([better.members, group.members[~shared]])
-                merged[place] = Group(
-                    better.label, better.score * len(members) / len(better.members), members
-                )
+                merged[place] = Group(better.label, better.score * len(members) / len(better.members), members)
                 break
         else:
             merged.append(group)

@@ -73,9 +73,7 @@ def _read_sample(document_files: Sequence[str], sample: np.ndarray) -> tuple[np.
 def _fit(doc_ids: np.ndarray, parts: list[TermCounts], query: Query, share: float) -> Space:
     frequencies: Counter[str] = Counter()
     for part in parts:
-        frequencies.update(
-            dict(zip(part.terms.to_pylist(), document_frequencies(part.counts).tolist(), strict=True))
-        )
+        frequencies.update(dict(zip(part.terms.to_pylist(), document_frequencies(part.counts).tolist(), strict=True)))
     terms = pa.array(sorted(frequencies, key=lambda term: (-frequencies[term], term)))
     is_kept = (np.arange(len(terms)) < VOCABULARY) | (find_keys(terms, query.all_keys()) >= 0)
     vocabulary = terms.filter(is_kept)

@@ -47,12 +47,8 @@ def describe_cluster(
     passages = prepare(list(_without_repeats(pages)), "", text_settings, (FILLER_WORDS,))
     phrases = find_phrases(passages, settings.max_phrase_words)
     labeller = Labeller(phrases, settings.phrases_per_name)
-    names = list(
-        islice(labeller.names(_concept(passages, term_weights), np.ones(len(pages), bool)), CANDIDATE_NAMES)
-    )
-    return Description(
-        names or _by_heading(pages), find_subtopics(phrases, names[0][0] if names else "", settings)
-    )
+    names = list(islice(labeller.names(_concept(passages, term_weights), np.ones(len(pages), bool)), CANDIDATE_NAMES))
+    return Description(names or _by_heading(pages), find_subtopics(phrases, names[0][0] if names else "", settings))
 
 
 def choose_names(descriptions: Mapping[str, Description], taken: Collection[str]) -> dict[str, str]:
@@ -74,9 +70,7 @@ def choose_names(descriptions: Mapping[str, Description], taken: Collection[str]
 
 def _by_heading(pages: Sequence[Passage]) -> list[tuple[str, float]]:
     """Pages with no phrase in common go by the title, or the first words, of one of them."""
-    headings = (
-        " ".join((page.title or page.text).split()[:HEADING_WORDS])[:HEADING_CHARACTERS] for page in pages
-    )
+    headings = (" ".join((page.title or page.text).split()[:HEADING_WORDS])[:HEADING_CHARACTERS] for page in pages)
     return [(heading, 0.0) for heading in islice(filter(None, headings), CANDIDATE_NAMES)]
 
 

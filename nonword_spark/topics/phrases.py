@@ -65,9 +65,7 @@ class Phrases:
         if members is not None:
             starts = starts[members[self.passages.passage[starts]]]
         starts, places = starts[:SPELLINGS_COMPARED], self.passages.places
-        spans = zip(
-            places[starts].tolist(), (places[starts + self.lengths[phrase] - 1] + 1).tolist(), strict=True
-        )
+        spans = zip(places[starts].tolist(), (places[starts + self.lengths[phrase] - 1] + 1).tolist(), strict=True)
         return usual_spelling(self.passages.tokens, list(spans))
 
 
@@ -111,9 +109,7 @@ def _frequent(start: np.ndarray, keys: np.ndarray, passages: Passages) -> tuple[
     return start[kept], (np.cumsum(frequent) - 1)[numbers[kept]]
 
 
-def _cut_off(
-    start: np.ndarray, phrase: np.ndarray, longer_start: np.ndarray, longer: np.ndarray
-) -> np.ndarray:
+def _cut_off(start: np.ndarray, phrase: np.ndarray, longer_start: np.ndarray, longer: np.ndarray) -> np.ndarray:
     counts = np.bincount(phrase)
     most_in_longer = np.zeros(len(counts), np.int64)
     for words_before in (0, 1):

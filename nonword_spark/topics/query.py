@@ -42,11 +42,7 @@ class Query:
             stems = [tokens.terms[number] for number in tokens.term_ids[counted]]
             # What is typed as a word, such as "gpus", may be a non-word in the pages, and so not stemmed.
             typed = [tokens.spellings[number] for number in tokens.spelling_ids[counted]]
-            joined = [
-                f"{left} {right}"
-                for left, right in pairwise(typed)
-                if left[-1].isdigit() != right[0].isdigit()
-            ]
+            joined = [f"{left} {right}" for left, right in pairwise(typed) if left[-1].isdigit() != right[0].isdigit()]
             self._by_language[language] = sorted(set(map(key_of, [*stems, *typed, *joined])))
         return self._by_language[language]
 

@@ -43,9 +43,7 @@ def read_pages(
         if wanted is not None and not len(wanted):
             continue
         done = 0
-        for batch in read_batches(
-            file, ["doc_id", *columns], None if wanted is None else wanted["row"].tolist()
-        ):
+        for batch in read_batches(file, ["doc_id", *columns], None if wanted is None else wanted["row"].tolist()):
             rows, done = np.arange(done, done + len(batch)), done + len(batch)
             pages = np.zeros(len(batch), PAGE)
             pages["doc_id"], pages["file"], pages["row"] = batch["doc_id"], number, rows

@@ -81,17 +81,12 @@ def search_run(
     else:
         ranking = rank_by_cosine(documents, asked, limit)
     if not asked.all_keys():
-        raise UsageError(
-            f"The query {query!r} has only stop words and punctuation, which a run does not count"
-        )
+        raise UsageError(f"The query {query!r} has only stop words and punctuation, which a run does not count")
     pages = [
-        _page(row, asked, settings.characters_per_page)
-        for row in _read_hits(ranking.best, documents, assignments)
+        _page(row, asked, settings.characters_per_page) for row in _read_hits(ranking.best, documents, assignments)
     ]
     pages.sort(key=lambda page: (-page.hit.score, int(page.hit.id)))
-    topics = group_passages(
-        [(page.hit.id, page.passage) for page in pages], asked.text, settings, text_settings
-    )
+    topics = group_passages([(page.hit.id, page.passage) for page in pages], asked.text, settings, text_settings)
     patterns = opened.table("patterns").select(["pattern_id", "regex", "distinction"]).to_pylist()
     by_id = {pattern["pattern_id"]: pattern for pattern in patterns}
     return SearchResult(asked.text, ranking.matches, [_meaning(topic, pages, by_id) for topic in topics])

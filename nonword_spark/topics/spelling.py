@@ -38,12 +38,7 @@ def _with_leads(tokens: TokenSequences, spans: Sequence[Span]) -> Sequence[Span]
 
 
 def _lead(tokens: TokenSequences, start: int, stop: int) -> str:
-    if (
-        tokens.break_before[stop]
-        or start < 0
-        or tokens.break_before[start + 1]
-        or not tokens.is_stop[start:stop].all()
-    ):
+    if tokens.break_before[stop] or start < 0 or tokens.break_before[start + 1] or not tokens.is_stop[start:stop].all():
         return ""
     is_name = tokens.phrase(start, start + 1).istitle() and tokens.phrase(stop, stop + 1)[0].isupper()
     return tokens.phrase(start, stop + 1).lower() if is_name else ""

@@ -16,9 +16,7 @@ SPARE_PARTS = 2
 
 
 def find_subtopics(phrases: Phrases, cluster_name: str, settings: TopicSettings) -> list[str]:
-    groups = (
-        lingo(phrases, settings) if settings.algorithm == "lingo" else _split(phrases, settings.subtopics)
-    )
+    groups = lingo(phrases, settings) if settings.algorithm == "lingo" else _split(phrases, settings.subtopics)
     groups.sort(key=lambda group: (-group.score, group.label))
     said = cluster_name.lower().split(", ")
     return [group.label for group in groups if group.label.lower() not in said][: settings.subtopics]

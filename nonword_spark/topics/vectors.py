@@ -27,9 +27,7 @@ def scale_columns(matrix: sp.csr_array, weights: np.ndarray) -> sp.csr_array:
 
 def unit_rows(matrix: sp.csr_array) -> sp.csr_array:
     lengths = np.sqrt(_with_values(matrix, matrix.data**2) @ np.ones(matrix.shape[1]))
-    return _with_values(
-        matrix, matrix.data / np.repeat(np.where(lengths, lengths, 1), np.diff(matrix.indptr))
-    )
+    return _with_values(matrix, matrix.data / np.repeat(np.where(lengths, lengths, 1), np.diff(matrix.indptr)))
 
 
 def find_concepts(vectors: sp.csr_array, share: float, most: int) -> tuple[np.ndarray, np.ndarray]:

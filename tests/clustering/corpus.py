@@ -22,13 +22,9 @@ def pages_of(texts, labels=None, hosts=None):
     """Tokens with a digit are the non-words."""
 
     def counted(are_nonwords):
-        rows = [
-            Counter(t for t in text.split() if any(map(str.isdigit, t)) == are_nonwords) for text in texts
-        ]
+        rows = [Counter(t for t in text.split() if any(map(str.isdigit, t)) == are_nonwords) for text in texts]
         terms = pa.array([list(row) for row in rows], pa.list_(pa.string()))
-        return TermCounts.from_columns(
-            terms, pa.array([list(row.values()) for row in rows], pa.list_(pa.int32()))
-        )
+        return TermCounts.from_columns(terms, pa.array([list(row.values()) for row in rows], pa.list_(pa.int32())))
 
     return Pages(
         counted(False),
@@ -65,9 +61,7 @@ def with_labels(pages, subjects, each, without=()):
 
 def fit(pages, clusters=None, *, learn=False, rules=None, previous=None, **settings):
     settings, pattern_settings = ClusteringSettings(**settings), PatternSettings(learn=learn)
-    return fit_sample(
-        pages, settings, pattern_settings, rules or Rules(), clusters=clusters, previous=previous
-    )
+    return fit_sample(pages, settings, pattern_settings, rules or Rules(), clusters=clusters, previous=previous)
 
 
 def clusters_of(model, pages):

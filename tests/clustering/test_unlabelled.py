@@ -32,10 +32,7 @@ def test_the_number_of_clusters_is_found(count):
 def test_clusters_follow_subject_rather_than_a_hosts_template():
     texts, subjects = texts_on({"car": 90, "cat": 90}, own_words=8)
     hosts = [word("site", n % 3) for n in range(len(texts))]
-    texts = [
-        text + "".join(f" {word(host, n)}" for n in range(60))
-        for text, host in zip(texts, hosts, strict=True)
-    ]
+    texts = [text + "".join(f" {word(host, n)}" for n in range(60)) for text, host in zip(texts, hosts, strict=True)]
     pages = pages_of(texts, hosts=hosts)
     assert agreement(fit(pages, 2).model, pages, subjects) > 0.95
     one_site = pages_of(texts)
@@ -57,9 +54,7 @@ def test_near_duplicates_do_not_take_a_cluster():
 
 @pytest.mark.parametrize(("features", "terms"), [("words", {"car", "cat"}), ("nonwords", {"4.2L", "90kg"})])
 def test_the_feature_space_is_a_setting(features, terms):
-    model = fit(
-        pages_of(["car 4.2L", "car car 4.2L", "cat 90kg", "cat cat 90kg"]), 2, features=features
-    ).model
+    model = fit(pages_of(["car 4.2L", "car car 4.2L", "cat 90kg", "cat cat 90kg"]), 2, features=features).model
     assert {best for (best,) in model.top_terms(1).values()} == terms
 
 

@@ -27,9 +27,7 @@ def url(number):
 
 def html(number, noise=0):
     """A page. Its `noise` bytes of hexadecimal digits keep it large when compressed."""
-    return (
-        f"<html><p>Gasket GK-{number} {random.Random(number).randbytes(noise // 2).hex()}</p></html>".encode()
-    )
+    return f"<html><p>Gasket GK-{number} {random.Random(number).randbytes(noise // 2).hex()}</p></html>".encode()
 
 
 def http(body, *headers, status="200 OK", media_type="text/html"):

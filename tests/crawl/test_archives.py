@@ -30,9 +30,7 @@ DATE = datetime(2026, 1, 2, 3, 4, 5, tzinfo=UTC)
 
 @pytest.mark.parametrize("suffix", COMPRESSORS)
 @pytest.mark.parametrize("layout", ["per record", "whole file", "in blocks"])
-@pytest.mark.parametrize(
-    "records", [page_records(5), arc_records(5), arc_records(5, extra="200 - - 0 a.arc ")]
-)
+@pytest.mark.parametrize("records", [page_records(5), arc_records(5), arc_records(5, extra="200 - - 0 a.arc ")])
 def test_every_format_is_told_by_its_content(tmp_path, suffix, layout, records):
     whole = b"".join(records)
     blocks = [whole[start : start + 37] for start in range(0, len(whole), 37)]
@@ -49,9 +47,7 @@ def test_every_format_is_told_by_its_content(tmp_path, suffix, layout, records):
 def test_versions_and_line_ends(tmp_path, version, line_end):
     data = record(f"<{url(0)}>", b"@", version=version, length=len(http(PAGES[0])))
     data = data.replace(b"\r\n", line_end).replace(b"WARC-Type", b"warc-type").replace(b"@", http(PAGES[0]))
-    assert [(page.url, page.body) for page in read_bytes(tmp_path, "a.warc", data * 2)] == [
-        (url(0), PAGES[0])
-    ] * 2
+    assert [(page.url, page.body) for page in read_bytes(tmp_path, "a.warc", data * 2)] == [(url(0), PAGES[0])] * 2
 
 
 @pytest.mark.parametrize("compressed", [False, True])
@@ -62,9 +58,7 @@ def test_what_warcio_writes_is_read_with_its_offsets(tmp_path, compressed):
         offsets.append(stream.tell())
         headers = StatusAndHeaders("200 OK", [("Content-Type", "text/html")], protocol="HTTP/1.1")
         writer.write_record(
-            writer.create_warc_record(
-                url(number), "response", io.BytesIO(body), len(body), http_headers=headers
-            )
+            writer.create_warc_record(url(number), "response", io.BytesIO(body), len(body), http_headers=headers)
         )
     found = read_bytes(tmp_path, "a.warc", stream.getvalue())
     assert [(page.offset, page.body) for page in found] == list(zip(offsets, PAGES, strict=True))

@@ -60,9 +60,7 @@ def test_an_encoded_body_that_was_cut_is_kept_and_flagged(capture, name, encode)
 
 
 @pytest.mark.parametrize("claim", ["gzip", "deflate", "br", "zstd", "utf-8"])
-@pytest.mark.parametrize(
-    "body", [html(1), b"2019\nwas a year", b"0\r\nis a number", b"a\r\nlong list of words"]
-)
+@pytest.mark.parametrize("body", [html(1), b"2019\nwas a year", b"0\r\nis a number", b"a\r\nlong list of words"])
 def test_false_claims_of_an_encoding(capture, claim, body):
     page = capture(http(body, f"Content-Encoding: {claim}", "Transfer-Encoding: chunked"))
     assert (page.body, page.truncated) == (body, False)

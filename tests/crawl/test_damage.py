@@ -111,9 +111,7 @@ def test_a_file_that_went_away_is_a_loss(tmp_path):
     assert [(skip.reason, skip.is_loss) for skip in read(tmp_path)] == [("unreadable", True)]
 
 
-EDITS = st.lists(
-    st.tuples(st.floats(0, 1), st.integers(0, 700), st.binary(max_size=20)), min_size=1, max_size=3
-)
+EDITS = st.lists(st.tuples(st.floats(0, 1), st.integers(0, 700), st.binary(max_size=20)), min_size=1, max_size=3)
 
 
 def edited(data, edits):
@@ -145,9 +143,7 @@ def test_fuzzed_content_loses_only_the_records_around_each_edit(tmp_path_factory
 
 
 def bomb(compress, finish, head=b"", tail=b""):
-    return b"".join(
-        [compress(head), *(compress(b"a" * 2**20) for _ in range(1024)), compress(tail), finish()]
-    )
+    return b"".join([compress(head), *(compress(b"a" * 2**20) for _ in range(1024)), compress(tail), finish()])
 
 
 def gzip_bomb(**ends):

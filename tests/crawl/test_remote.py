@@ -36,14 +36,10 @@ def no_pauses(monkeypatch):
     monkeypatch.setattr(remote, "PAUSE_SECONDS", 0)
 
 
-@pytest.mark.parametrize(
-    "behaviour", [{}, {"drop_after": 30_000}, {"ranges": False}, {"statuses": [503, 429]}]
-)
+@pytest.mark.parametrize("behaviour", [{}, {"drop_after": 30_000}, {"ranges": False}, {"statuses": [503, 429]}])
 def test_http_reads_resume(behaviour):
     with http_server({"/a.warc.gz": ARCHIVE}, **behaviour) as site:
-        assert [
-            page.body for page in read(f"{site.url}/a.warc.gz", cuts=[400_000, 700_000], retries=2)
-        ] == PAGES
+        assert [page.body for page in read(f"{site.url}/a.warc.gz", cuts=[400_000, 700_000], retries=2)] == PAGES
 
 
 def test_an_archive_is_streamed_through_one_request():
@@ -159,7 +155,5 @@ def test_an_archive_made_by_wget(tmp_path):
         ]
         subprocess.run(["wget", *options, f"{site.url}/index.html"], cwd=tmp_path, timeout=60)
     found = read(tmp_path)
-    assert {page.url: page.body for page in pages(found)} == {
-        site.url + path: body for path, body in served.items()
-    }
+    assert {page.url: page.body for page in pages(found)} == {site.url + path: body for path, body in served.items()}
     assert not skips(found)

@@ -66,9 +66,7 @@ def test_each_row_is_one_page_wherever_the_file_is_divided(tmp_path_factory, nam
     assert [(page.url, page.body, page.label, page.content_type) for page in found] == EXPECTED
 
 
-@pytest.mark.parametrize(
-    ("name", "write"), [("a.parquet", as_parquet), ("a.jsonl", as_json_lines), ("a.csv", as_csv)]
-)
+@pytest.mark.parametrize(("name", "write"), [("a.parquet", as_parquet), ("a.jsonl", as_json_lines), ("a.csv", as_csv)])
 def test_optional_columns(tmp_path, name, write):
     rows = [
         {"id": 0, "html": "<p>XK8</p>", "text": "XK8", "date": "2026-01-02T04:00:00+01:00"},
@@ -123,9 +121,7 @@ def test_a_cut_table_is_reported(tmp_path, name):
     assert reasons(read_bytes(tmp_path, name, TABLES[name][:-6]))[-1] == "damaged"
 
 
-@pytest.mark.parametrize(
-    ("name", "write"), [("a.parquet", as_parquet), ("a.jsonl", as_json_lines), ("a.csv", as_csv)]
-)
+@pytest.mark.parametrize(("name", "write"), [("a.parquet", as_parquet), ("a.jsonl", as_json_lines), ("a.csv", as_csv)])
 def test_a_table_without_pages_is_a_loss_only_if_it_was_named(tmp_path, name, write):
     [named] = read_bytes(tmp_path, name, write([{"url": url(1), "label": "text"}]))
     [found] = read(tmp_path)

@@ -53,6 +53,4 @@ def counts_of(pages):
     """The term counts of pages that are given as lists of terms."""
     counted = list(map(Counter, pages))
     terms = pa.array([list(page) for page in counted], pa.list_(pa.string()))
-    return TermCounts.from_columns(
-        terms, pa.array([list(page.values()) for page in counted], pa.list_(pa.int32()))
-    )
+    return TermCounts.from_columns(terms, pa.array([list(page.values()) for page in counted], pa.list_(pa.int32())))

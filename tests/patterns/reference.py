@@ -5,9 +5,7 @@ from math import inf
 
 
 def kinds(atom):
-    return {
-        "digit" if char in "0123456789" else "letter" if char.isalnum() else "symbol" for char in atom.chars
-    }
+    return {"digit" if char in "0123456789" else "letter" if char.isalnum() else "symbol" for char in atom.chars}
 
 
 def substitution(a, b, settings):

@@ -80,16 +80,12 @@ def test_few_terms_earn_less_distinction_than_many():
 
 def test_hashes_rank_below_part_numbers():
     draw = random.Random(1)
-    pages = [
-        (c, host, terms + [f"id_{draw.getrandbits(128):032x}"] * (c == "car")) for c, host, terms in crawl()
-    ]
+    pages = [(c, host, terms + [f"id_{draw.getrandbits(128):032x}"] * (c == "car")) for c, host, terms in crawl()]
     cars = [pattern for pattern in find(pages) if pattern.cluster == "car"]
     assert [pattern.examples[0].startswith("id_") for pattern in cars[:3]] == [False, False, True]
 
 
-@pytest.mark.parametrize(
-    "settings", [{}, THESIS, {"salient_terms": 40, "sample_rows": 200, "bucket_size": 8}]
-)
+@pytest.mark.parametrize("settings", [{}, THESIS, {"salient_terms": 40, "sample_rows": 200, "bucket_size": 8}])
 def test_the_order_of_pages_changes_nothing(settings):
     pages = crawl()
     assert find(pages, **settings) == find(random.Random(3).sample(pages, len(pages)), **settings) != []
@@ -120,17 +116,13 @@ def test_the_thesis_learner_aggregates_the_top_terms_without_widening(grouping):
 
 
 @pytest.mark.parametrize("settings", [{}, THESIS])
-@pytest.mark.parametrize(
-    "pages", [[], [("a", "h", [])], [(None, "h", ["V8"])], [("other", "h", ["V6", "V8"])] * 5]
-)
+@pytest.mark.parametrize("pages", [[], [("a", "h", [])], [(None, "h", ["V8"])], [("other", "h", ["V6", "V8"])] * 5])
 def test_nothing_to_learn_from(pages, settings):
     assert find(pages, **settings) == []
 
 
 def test_one_class_gets_the_formats_that_describe_it():
-    assert {"XJ[0-9]+", "[0-9]{6}-B21"} <= {
-        p.regex for p in find([page for page in crawl() if page[0] == "car"])
-    }
+    assert {"XJ[0-9]+", "[0-9]{6}-B21"} <= {p.regex for p in find([page for page in crawl() if page[0] == "car"])}
 
 
 def test_users_patterns_come_first_stay_and_are_not_learned_twice():

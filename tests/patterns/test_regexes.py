@@ -47,17 +47,13 @@ def splits(shape, text):
     return max(ways.values(), default=0)
 
 
-@pytest.mark.parametrize(
-    "regex", ["[01]?[02]?" * 15, "[0-9]+[0-9A-Z]+[0-9a-z]+[0-9.]+", "[01]{0,9}[02]{0,9}" * 3]
-)
+@pytest.mark.parametrize("regex", ["[01]?[02]?" * 15, "[0-9]+[0-9A-Z]+[0-9a-z]+[0-9.]+", "[01]{0,9}[02]{0,9}" * 3])
 def test_taming_leaves_few_ways_to_split_a_token(regex):
     wild, token = parse(regex), "0" * 24
     assert splits(wild, token) > MAX_SPLITS >= splits(tame(wild), token) > 0
 
 
-@pytest.mark.parametrize(
-    "regex", [r"[0-9]{6}-B21", r"\$[0-9,]*[0-9]", r"[a-f\&\[\]\^-]{2,}", r"5\x27", "a{4} ?é"]
-)
+@pytest.mark.parametrize("regex", [r"[0-9]{6}-B21", r"\$[0-9,]*[0-9]", r"[a-f\&\[\]\^-]{2,}", r"5\x27", "a{4} ?é"])
 def test_parsing_undoes_printing(regex):
     assert render(parse(regex)) == regex
 
@@ -69,6 +65,4 @@ def test_other_syntax_is_not_taken_for_a_shape(regex):
 
 def test_widenings_keep_literal_ends():
     assert {"[0-9]{6}-B21", "[0-9]+-[A-Z]+[0-9]+"} <= set(map(render, widenings(atoms_of("658071-B21"))))
-    assert {"XJ[0-9]+", "X[A-Z][0-9]{3}"} <= {
-        render(collapse(shape)) for shape in widenings(atoms_of("XJ220"))
-    }
+    assert {"XJ[0-9]+", "X[A-Z][0-9]{3}"} <= {render(collapse(shape)) for shape in widenings(atoms_of("XJ220"))}

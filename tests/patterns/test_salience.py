@@ -10,9 +10,7 @@ SIZES = ClusterSizes({"big": 900, "small": 100}, {"big": 50, "small": 50})
 
 
 def scored(rows, **settings):
-    totals = pa.table(
-        list(map(list, zip(*rows, strict=True))), ["cluster", "term", "docs", "hosts", "all_docs"]
-    )
+    totals = pa.table(list(map(list, zip(*rows, strict=True))), ["cluster", "term", "docs", "hosts", "all_docs"])
     return score_salience(totals, SIZES, PatternSettings(**settings))
 
 
@@ -21,9 +19,7 @@ def ranking(rows, **settings):
 
 
 def test_totals_count_pages_and_hosts_across_batches():
-    first = tally(
-        counts_of([["V8", "V8"], ["V8"], ["V8"]]), pa.array(["a", "b", None]), pa.array(["x", "x", "z"])
-    )
+    first = tally(counts_of([["V8", "V8"], ["V8"], ["V8"]]), pa.array(["a", "b", None]), pa.array(["x", "x", "z"]))
     second = tally(counts_of([["V8"], ["V8"], []]), pa.array(["a", "a", "a"]), pa.array(["x", None, "y"]))
     rows = total(pa.concat_tables([first, second])).sort_by("cluster").to_pylist()
     assert [tuple(row.values()) for row in rows] == [("a", "V8", 3, 2, 4), ("b", "V8", 1, 1, 4)]

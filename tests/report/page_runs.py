@@ -96,9 +96,7 @@ def crowded_run(folder, text="The model number is", clusters=500, patterns=1000)
     ids = [f"c{number}" for number in range(clusters)]
     spread = tuple((cluster, 3) for cluster in ids[:40])
     learned = [
-        Pattern(
-            ids[n % clusters], f"M{n}-[0-9]+", tuple(f"M{n}-{m}" for m in range(10)), 9, 9, 9, n / patterns
-        )
+        Pattern(ids[n % clusters], f"M{n}-[0-9]+", tuple(f"M{n}-{m}" for m in range(10)), 9, 9, 9, n / patterns)
         for n in range(patterns)
     ]
     pages = [(ids[n % clusters], f"{text} M{n % patterns}-{n} {text}"[-2000:]) for n in range(3 * patterns)]
@@ -120,9 +118,7 @@ def report_of(run):
 
 def _matches(text, patterns):
     found = {
-        pattern.pattern_id: sorted(
-            set(re.findall(pattern.text_regex, text, re.I * (pattern.origin == "words")))
-        )
+        pattern.pattern_id: sorted(set(re.findall(pattern.text_regex, text, re.I * (pattern.origin == "words"))))
         for pattern in patterns
     }
     return [{"pattern_id": pattern_id, "tokens": tokens} for pattern_id, tokens in found.items() if tokens]

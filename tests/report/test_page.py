@@ -46,9 +46,7 @@ def test_a_pattern_shows_its_figures_spread_and_sentences(tmp_path):
 
 def test_skipped_records_are_counted_and_shown_by_reason(tmp_path):
     run = make_run(tmp_path, read={"skipped": {"empty": 40, "damaged": 1}, "ignored": {"request": 9}})
-    empty = [
-        {"file": "a.warc", "offset": n, "url": f"http://a.org/{n}", "reason": "empty"} for n in range(40)
-    ]
+    empty = [{"file": "a.warc", "offset": n, "url": f"http://a.org/{n}", "reason": "empty"} for n in range(40)]
     damaged = {
         "file": "https://me:secret@b.org/b.warc",
         "offset": 7,
@@ -111,9 +109,7 @@ def test_one_page_and_no_patterns(tmp_path):
 def test_pages_at_one_point_lie_in_the_middle_of_the_map(tmp_path):
     run = make_run(tmp_path)
     put(run, "map", [{"cluster": "cars", "url": "u", "title": "", "x": 3.0, "y": float("nan")}] * 2)
-    assert {(dot.attributes["cx"], dot.attributes["cy"]) for dot in parsed(run).css("circle")} == {
-        ("50.0%",) * 2
-    }
+    assert {(dot.attributes["cx"], dot.attributes["cy"]) for dot in parsed(run).css("circle")} == {("50.0%",) * 2}
 
 
 def test_a_thousand_patterns_and_five_hundred_clusters_are_all_there(tmp_path):

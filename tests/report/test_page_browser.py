@@ -140,7 +140,5 @@ def test_many_patterns_come_a_part_at_a_time_and_are_all_searched(visit, tmp_pat
 @pytest.mark.parametrize("width", [320, 760, 1400])
 def test_nothing_is_wider_than_the_window(visit, tmp_path, width):
     page = visit(hostile_run(tmp_path, "https://example.org/" + "long" * 200), width)
-    page.evaluate(
-        "document.querySelectorAll('.opener, details:not([open]) summary').forEach((e) => e.click())"
-    )
+    page.evaluate("document.querySelectorAll('.opener, details:not([open]) summary').forEach((e) => e.click())")
     assert page.evaluate("document.documentElement.scrollWidth") <= width

@@ -10,9 +10,7 @@ def test_filters_leave_it_alone():
     assert fingerprint(TextSettings(languages=["de"], min_words=150)) == fingerprint(TextSettings())
 
 
-@pytest.mark.parametrize(
-    "change", [{"keep_comments": True}, {"join_numbers": False}, {"max_token_length": 20}]
-)
+@pytest.mark.parametrize("change", [{"keep_comments": True}, {"join_numbers": False}, {"max_token_length": 20}])
 def test_settings_that_change_terms_change_it(change):
     assert fingerprint(TextSettings(**change)) != fingerprint(TextSettings())
 

@@ -35,9 +35,7 @@ def members(topics):
 
 
 def phrases_of(titles, max_words=4):
-    return find_phrases(
-        prepare([Passage(title, "", "en") for title in titles], "", TextSettings()), max_words
-    )
+    return find_phrases(prepare([Passage(title, "", "en") for title in titles], "", TextSettings()), max_words)
 
 
 def write_run(folder, texts, patterns=None, files=1, group_size=1000):
@@ -60,10 +58,6 @@ def write_run(folder, texts, patterns=None, files=1, group_size=1000):
 
 
 def _assignment(page, patterns):
-    found = {
-        regex: [token for token in tokens if token in page["text"]] for regex, tokens in patterns.items()
-    }
-    matches = [
-        {"pattern_id": f"id of {regex}", "tokens": tokens} for regex, tokens in found.items() if tokens
-    ]
+    found = {regex: [token for token in tokens if token in page["text"]] for regex, tokens in patterns.items()}
+    matches = [{"pattern_id": f"id of {regex}", "tokens": tokens} for regex, tokens in found.items() if tokens]
     return page | {"cluster": f"cluster of {page['url']}", "matches": matches}

@@ -26,9 +26,7 @@ def test_the_meanings_of_jaguar_are_parted_and_named():
 
 def test_the_meanings_are_parted_when_the_query_is_not_given():
     groups = list(members(grouped(jaguar_results())).values())
-    assert all(
-        any(set(meaning) <= set(group) for group in groups) for meaning in ([4, 10, 16, 23], [7, 14, 22])
-    )
+    assert all(any(set(meaning) <= set(group) for group in groups) for meaning in ([4, 10, 16, 23], [7, 14, 22]))
     assert not any({1, 2} <= set(group) for group in groups)
 
 

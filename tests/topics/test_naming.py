@@ -19,9 +19,7 @@ WEIGHTS = {"gadget": 1.0, "barn": 1.0, "basket": 0.9, "deliveri": 0.9, "drive": 
 
 def describe(texts, weights, titles=None, **settings):
     titles = titles or [""] * len(texts)
-    return describe_cluster(
-        titles, texts, ["en"] * len(texts), weights, TopicSettings(**settings), TextSettings()
-    )
+    return describe_cluster(titles, texts, ["en"] * len(texts), weights, TopicSettings(**settings), TextSettings())
 
 
 def test_the_name_comes_from_the_content_and_not_from_menus_or_the_sites_name():

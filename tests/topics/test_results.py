@@ -14,9 +14,7 @@ def read(tmp_path):
 
 
 def test_json_lines_are_read_by_query(read):
-    text = (
-        '{"query": "a", "id": 2.10, "title": "T", "snippet": null}\n{"query": "b", "id": 2.10, "title": "U"}'
-    )
+    text = '{"query": "a", "id": 2.10, "title": "T", "snippet": null}\n{"query": "b", "id": 2.10, "title": "U"}'
     assert read(text) == {"a": [Result("2.10", "T")], "b": [Result("2.10", "U")]}
 
 

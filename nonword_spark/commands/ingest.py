@@ -1,0 +1,56 @@
+"""`ingest`, and the reading with which other commands begin."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from nonword_spark.config import Settings
+from nonword_spark.engine.session import spark_session
+from nonword_spark.engine.stages import StageRunner
+from nonword_spark.engine.tasks import slots
+from nonword_spark.report.sentences import counted
+from nonword_spark.stages import ingest as ingesting
+from nonword_spark.stages.corpus import Corpus
+from nonword_spark.stages.inputs import Inputs
+from nonword_spark.store.bundles import Bundle
+from nonword_spark.store.intake import Intake
+from nonword_spark.store.manifest import manifest
+from nonword_spark.store.models import TrainedModel
+from nonword_spark.store.output import Output
+from nonword_spark.store.runs import WORK, Run
+from nonword_spark.store.tables import parts_in
+
+INGESTED = ("documents", "skipped")
+
+
+def ingest(paths: Sequence[str], out: str, settings: Settings, *, share: float = 1, overwrite: bool = False) -> Run:
+    inputs = Inputs.find(paths, settings, share)
+    with working_in(out, overwrite, paths) as (output, runner):
+        intake, _ = read(inputs, output, runner)
+        return output.commit(manifest("ingest", settings, intake, inputs=paths, **runner.facts()), INGESTED)
+
+
+@contextmanager
+def working_in(out: str, overwrite: bool, inputs: Sequence[str]) -> Iterator[tuple[Output, StageRunner]]:
+    output = Output.claim(out, overwrite=overwrite, inputs=inputs)
+    with spark_session(output.target) as spark:
+        yield output, StageRunner(spark, output.path(WORK))
+
+
+def read(
+    inputs: Inputs, output: Output, runner: StageRunner, model: TrainedModel | None = None
+) -> tuple[Intake, Corpus]:
+    """Ingest into the output folder, and refuse to go on if too little came of it."""
+    extent = inputs.extent()
+
+    def compute() -> Bundle:
+        for table in (*INGESTED, "assignments"):
+            output.cleared(table)
+        tasks = ingesting.tasks_for(output.folder, inputs.readings(slots(runner.spark)))
+        intake = Intake.total([extent, *ingesting.ingest(runner.spark, tasks, model)])
+        return Bundle({}, intake.model_dump(mode="json"))
+
+    doing = f"Reading {counted(extent.files, 'file')}, {extent.bytes / 1e6:,.1f} MB"
+    done = runner.once("ingest", doing, (inputs.identity(), model and model.identity()), compute)
+    intake = Intake.model_validate(done.facts)
+    intake.require_enough(inputs.settings.crawl.max_lost_share)
+    return intake, Corpus.of(runner.spark, parts_in(output.path("documents")))
