@@ -1,6 +1,6 @@
 """Print the quality table: the commands' results on the public corpora, by the yardstick's measures.
 
-    python benchmarks/quality.py FOLDER [--variants default patterns-off thesis] [--corpora NAME ...]
+    python benchmarks/quality.py FOLDER [--variants default patterns-off words-only thesis] [--corpora NAME ...]
 
 FOLDER holds `data/` and `yardstick/`. The commands run in this process, so that they share one Spark session.
 """
@@ -25,9 +25,11 @@ from nonword_spark.engine.session import local_session
 VARIANTS = {
     "default": [],
     "patterns-off": ["--set", "patterns.learn=false"],
+    "words-only": ["--set", "patterns.learn=false", "--set", "clustering.features=words"],
     # The thesis skips pages under 150 words, which would leave no product to measure.
     "thesis": ["--config", "thesis", "--set", "text.min_words=0"],
 }
+WITH_PATTERNS = ("default", "thesis")
 CORPORA = ["webkb", "products", "newsgroups", "genres", "news"]
 WITH_A_CLASS_LEFT_OUT = ["products", "news"]
 FEW_LABELS = 5
@@ -56,14 +58,14 @@ class Trials:
         train, test = (self.score.read_gold(self.corpus / f"{half}.csv") for half in ("train", "test"))
         classes = sorted(set(train.values()))
         yield "ARI, true k", self.score.clusters(self.assigned("--clusters", len(classes)), train | test)["ari"]
-        if self.variant != "thesis":
+        if self.variant in ("default", "patterns-off"):
             yield "ARI, k found", self.score.clusters(self.assigned(), train | test)["ari"]
             yield "clusters found", json.loads((self.out / "run.json").read_text())["clusters"]
         for name, labels in ("5 labels a class", self.peers.first_labels(train, FEW_LABELS)), ("all labels", train):
             yield f"Accuracy, {name}", self.score.clusters(self.assigned(*self.labelled(labels)), test)["named"]
         if self.corpus.name in WITH_A_CLASS_LEFT_OUT and self.variant == "default":
             yield "Left-out class in `other`", mean(self.share_in_other(name, train, test) for name in classes)
-        if self.corpus.name == "products" and self.variant != "patterns-off":
+        if self.corpus.name == "products" and self.variant in WITH_PATTERNS:
             self.assigned(*self.labelled(train), halves=["train"])
             for name, value in self.score.unseen(self.score.read_patterns(self.out), self.corpus).items():
                 yield f"`unseen` {name}", value
@@ -112,7 +114,7 @@ def print_table(folder: Path, variants: list[str], corpora: list[str], scratch: 
         for name, values in table.items():
             cells = [*map(values.get, corpora), mean(values.values()) if len(values) > 1 else None]
             print(f"| {name} | {variant} | {' | '.join(map(shown, cells))} |", flush=True)
-        if variant != "patterns-off":
+        if variant in WITH_PATTERNS:
             for name, value in column_scores(folder, score, scratch, variant).items():
                 print(f"| `columns` {name} | {variant} |{' |' * len(corpora)} {shown(value)} |", flush=True)
 
