@@ -4,7 +4,7 @@ import difflib
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, get_origin
+from typing import Any, Literal, get_origin
 
 from pydantic import Field, ValidationError
 from pydantic.fields import FieldInfo
@@ -42,8 +42,7 @@ class Settings(Section):
                 hint = f"Did you mean {nearest[0]}?" if nearest else "`nonword settings` lists them."
                 raise UsageError(f"There is no setting {name}. {hint}")
             section, key = name.split(".")
-            lists = get_origin(known[name].annotation) in (list, tuple, frozenset)
-            sections[section][key] = _items(value) if lists and isinstance(value, str) else value
+            sections[section][key] = _as_typed(value, known[name]) if isinstance(value, str) else value
         try:
             return Settings.model_validate(sections)
         except ValidationError as error:
@@ -86,5 +85,9 @@ def _from_override(override: str) -> tuple[str, Any]:
         return name.lower(), value
 
 
-def _items(text: str) -> list[str]:
-    return [item.strip() for item in text.strip("[]").split(",") if item.strip()]
+def _as_typed(text: str, field: FieldInfo) -> str | list[str]:
+    """A choice may be in any case, and a list needs no quotes."""
+    kind = get_origin(field.annotation)
+    if kind is tuple:
+        return [item.strip().lower() for item in text.strip("[]").split(",") if item.strip()]
+    return text.lower() if kind is Literal else text

@@ -5,7 +5,7 @@ from typing import Self
 
 from nonword_spark.config import Settings
 from nonword_spark.errors import UsageError
-from nonword_spark.labels import Labels
+from nonword_spark.labels import Labels, class_key
 from nonword_spark.patterns.rules import Rules, read_rules
 from nonword_spark.store.tables import Json
 
@@ -36,11 +36,11 @@ class Job:
 
 
 def _spelled_as_labels(rules: Rules, labels: Labels) -> Rules:
-    classes = {label.casefold(): label for label in labels.by_key.values()}
-    if unknown := [name for name in rules.clusters if name.casefold() not in classes]:
+    classes = {class_key(label): label for label in labels.by_key.values()}
+    if unknown := [name for name in rules.clusters if class_key(name) not in classes]:
         raise UsageError(
             f"--patterns names the class {unknown[0]!r}, which no label has. "
             f"The labels are {', '.join(sorted(classes.values()))}."
         )
-    respelled = (rule.model_copy(update={"cluster": classes.get(rule.cluster.casefold(), "")}) for rule in rules.rules)
+    respelled = (rule.model_copy(update={"cluster": classes.get(class_key(rule.cluster), "")}) for rule in rules.rules)
     return Rules(rules=tuple(respelled))

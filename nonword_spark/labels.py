@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -46,13 +47,13 @@ class Labels:
 
     @classmethod
     def _settled(cls, entries: list[tuple[str, str]]) -> Self:
-        """Labels that differ only in case are one class, under its commonest spelling."""
+        """Labels that are spelled nearly alike are one class, under its commonest spelling."""
         uses = Counter(label for _, label in entries)
-        spelling = {label.casefold(): label for label in sorted(uses, key=lambda label: (uses[label], label))}
+        spelling = {class_key(label): label for label in sorted(uses, key=lambda label: (uses[label], label))}
         spelling[OTHER] = OTHER
         given = defaultdict(set)
         for key, label in entries:
-            given[key].add(spelling[label.casefold()])
+            given[key].add(spelling[class_key(label)])
         return cls(
             {key: min(names) for key, names in given.items() if len(names) == 1},
             tuple(sorted(key for key, names in given.items() if len(names) > 1)),
@@ -75,6 +76,11 @@ class Labels:
         if unmatched:
             log.warning("Labels that match no page: %s", _counted(unmatched))
         return {"given": len(self.by_key), "unmatched": len(unmatched), "conflicting": len(self.conflicting)}
+
+
+def class_key(label: str) -> str:
+    """A label without its case, the width of its letters, or a last full stop."""
+    return unicodedata.normalize("NFKC", label).casefold().removesuffix(".")
 
 
 def _url_key(url: str) -> str:

@@ -6,11 +6,11 @@ from tests.commands import EXAMPLE, ROOT, nonword, refusal
 
 def test_overrides_go_before_the_file_and_the_file_before_the_defaults(tmp_path):
     (tmp_path / "own.toml").write_bytes(b"\xef\xbb\xbf[Clustering]\r\nSeed = 3\r\npasses = 4\r\n")
-    settings = load_settings(str(tmp_path / "own.toml"), ["clustering.seed = 5", "patterns.grouping=closest"])
+    settings = load_settings(str(tmp_path / "own.toml"), ["clustering.seed = 5", "patterns.grouping=Closest"])
     assert (settings.clustering.seed, settings.clustering.passes, settings.patterns.grouping) == (5, 4, "closest")
 
 
-@pytest.mark.parametrize("typed", ['["en", "de"]', "[en,de]", "en, de"])
+@pytest.mark.parametrize("typed", ['["en", "de"]', "[en,de]", "EN, de"])
 def test_a_list_can_be_typed_without_quotes(typed):
     assert load_settings(None, [f"text.languages={typed}"]).text.languages == ("en", "de")
 

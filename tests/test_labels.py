@@ -29,7 +29,7 @@ def test_a_pages_own_label_goes_before_its_hosts(tmp_path):
 
 
 def test_labels_that_differ_in_case_are_one_class(tmp_path):
-    labels = labels_from(tmp_path, "url,label\na,Car\nb,car\nc,Car\na,CAR\nd,Other\ne,\n")
+    labels = labels_from(tmp_path, "url,label\na,Car\nb,car\nc,Car\na,ＣＡＲ.\nd,Other\ne,\n")
     assert [label_of(labels, key) for key in "abcde"] == ["Car", "Car", "Car", "other", None]
 
 
