@@ -1,6 +1,6 @@
 """Group any number of terms: in buckets of like terms first, then across the buckets."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
@@ -11,10 +11,8 @@ import pyarrow.compute as pc
 
 from nonword_spark.patterns.atoms import Shape, atoms_of
 from nonword_spark.patterns.grouping import group_shapes
+from nonword_spark.patterns.parallel import ParallelMap, map_slices
 from nonword_spark.patterns.settings import PatternSettings
-
-ParallelMap = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
-"""Like `map`: the results come in the order of the tasks."""
 
 TERMS_PER_TASK = 16_384
 
@@ -35,7 +33,7 @@ def group_terms(
         for cluster, terms in salient.items()
         for ranks in _split(_outlines(terms), terms, settings.bucket_size)
     ]
-    groups = _run(partial(_group_bucket, settings), buckets, settings, parallel_map)
+    groups = _in_buckets(partial(_group_bucket, settings), buckets, settings, parallel_map)
     # Symbols kept `XJ-40` from `XJ220` in the first round, so the second round sorts without them.
     mixed = []
     for cluster in [cluster for cluster, terms in salient.items() if len(terms) > settings.bucket_size]:
@@ -44,7 +42,7 @@ def group_terms(
         bare = pc.replace_substring_regex(leaders, r"[^\pL\pN]+", "")
         parts = _split(bare, leaders, settings.bucket_size)
         mixed += [(cluster, [found[i] for i in part.tolist()]) for part in parts]
-    groups |= _run(partial(_merge_bucket, settings), mixed, settings, parallel_map)
+    groups |= _in_buckets(partial(_merge_bucket, settings), mixed, settings, parallel_map)
     return {cluster: sorted(found, key=lambda g: (-g.terms, g.rank)) for cluster, found in groups.items()}
 
 
@@ -59,26 +57,21 @@ def _split(keys: pa.StringArray, terms: pa.StringArray, size: int) -> list[np.nd
     return [np.sort(part) for part in np.array_split(order.to_numpy(), -(-len(terms) // size))]
 
 
-def _run(
+def _in_buckets(
     work: Callable[[Any], list[Group]],
     buckets: list[tuple[str, Any]],
     settings: PatternSettings,
     parallel_map: ParallelMap,
 ) -> dict[str, list[Group]]:
-    step = max(1, TERMS_PER_TASK // settings.bucket_size)
-    tasks = [buckets[start : start + step] for start in range(0, len(buckets), step)]
+    """The groups that the work finds in each bucket, gathered by cluster."""
+    per_task = max(1, TERMS_PER_TASK // settings.bucket_size)
     groups: dict[str, list[Group]] = {}
-    for cluster, found in chain.from_iterable(spread(partial(_run_task, work), tasks, parallel_map)):
+    for cluster, found in chain.from_iterable(map_slices(partial(_run_task, work), buckets, per_task, parallel_map)):
         groups.setdefault(cluster, []).extend(found)
     return groups
 
 
-def spread(work: Callable[[Any], Any], tasks: Sequence[Any], parallel_map: ParallelMap) -> Iterator[Any]:
-    """Map over the tasks. A single one is done here, as sending it away would only add time."""
-    return iter((parallel_map if len(tasks) > 1 else map)(work, tasks))
-
-
-def _run_task(work: Callable[[Any], list[Group]], buckets: list[tuple[str, Any]]) -> list[tuple[str, list[Group]]]:
+def _run_task(work: Callable[[Any], list[Group]], buckets: Sequence[tuple[str, Any]]) -> list[tuple[str, list[Group]]]:
     return [(cluster, work(bucket)) for cluster, bucket in buckets]
 
 

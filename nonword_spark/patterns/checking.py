@@ -60,6 +60,7 @@ def _measure(pattern: Pattern, hits: dict[str, tuple[int, int]], sizes: ClusterS
 
 
 def _witnesses(pattern: Pattern, sizes: ClusterSizes) -> float:
+    """How many of the pages that it hits in its cluster count as separate evidence."""
     return pattern.docs * float(independence(pattern.docs, pattern.hosts, sizes.hosts.get(pattern.cluster, 0)))
 
 

@@ -11,11 +11,13 @@ import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from nonword_spark.patterns.atoms import DIGIT, LETTER, Atom, Shape, types_of
-from nonword_spark.patterns.buckets import ParallelMap, spread
+from nonword_spark.patterns.parallel import ParallelMap, map_slices
 from nonword_spark.patterns.scanning import Scanner
 
 PAIRS_PER_TASK = 1 << 30
+# In terms; see `fit_doubts`.
 LEAST_DOUBT, USUAL_DOUBT, MOST_DOUBT = 0.5, 1.5, 50.0
+# Each family counts as having this many more shapes, all of the usual doubt.
 USUAL_DOUBT_WEIGHT = 10
 LITERALS_TOLD_APART = 3
 
@@ -60,9 +62,8 @@ class Evidence:
         return self.shares.sum(axis=0) / len(self.terms)
 
     def test(self, shapes: Sequence[Shape], least_share: float, parallel_map: ParallelMap = map) -> Outcomes:
-        step = PAIRS_PER_TASK // len(self.terms)
-        tasks = [shapes[start : start + step] for start in range(0, max(len(shapes), 1), step)]
-        *columns, matched = zip(*spread(partial(self._test, least_share), tasks, parallel_map), strict=True)
+        parts = map_slices(partial(self._test, least_share), shapes, PAIRS_PER_TASK // len(self.terms), parallel_map)
+        *columns, matched = zip(*parts, strict=True)
         counts, best, votes, agreement = map(np.concatenate, columns)
         return Outcomes(counts, best, votes, agreement, sp.vstack(matched, "csr"))
 
@@ -77,14 +78,15 @@ class Evidence:
 
 
 @lru_cache(maxsize=1 << 14)
-def _literal(atom: Atom) -> complex:
+def _literal_counts(atom: Atom) -> complex:
+    """Its literal letters and digits as the two parts of one number, so that one `sum` adds up both."""
     kind = types_of(atom.chars) if len(atom.chars) <= 2 else 0
     return atom.low * complex(kind == LETTER, kind == DIGIT)
 
 
 def families(shapes: Sequence[Shape]) -> np.ndarray:
     """Shapes with as many literal letters, and as many literal digits, are of one family."""
-    literals = np.array([sum(map(_literal, shape)) for shape in shapes], complex)
+    literals = np.array([sum(map(_literal_counts, shape)) for shape in shapes], complex)
     letters, digits = (np.minimum(part, LITERALS_TOLD_APART).astype(int) for part in (literals.real, literals.imag))
     return letters * (LITERALS_TOLD_APART + 1) + digits
 

@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 
 from nonword_spark.clustering.pages import OTHER
 from nonword_spark.patterns.atoms import Shape
-from nonword_spark.patterns.buckets import ParallelMap, spread
 from nonword_spark.patterns.candidates import finds_no_prose, frills, merge_neighbours, neat, propose
 from nonword_spark.patterns.evidence import Evidence, Outcomes, families, fit_doubts
+from nonword_spark.patterns.parallel import ParallelMap, map_slices
 from nonword_spark.patterns.pattern import Pattern
 from nonword_spark.patterns.regexes import parse, render
 from nonword_spark.patterns.rules import Rules
@@ -23,7 +23,7 @@ from nonword_spark.patterns.widening import is_open
 SEEDS_PER_TASK = 4_000
 CANDIDATES = 20_000
 MERGE_ROUNDS = 2
-MAX_REGEX_LENGTH = 80
+LONGEST_READABLE_REGEX = 80
 EVEN_ODDS = 0.5
 SUREST = 0.999
 # What a pattern must save to be worth reading, in bits.
@@ -40,15 +40,11 @@ class Trial(NamedTuple):
 
 
 def generalise(
-    seeds: Sequence[Shape],
-    evidence: Evidence,
-    settings: PatternSettings,
-    rules: Rules,
-    parallel_map: ParallelMap,
+    seeds: Sequence[Shape], evidence: Evidence, settings: PatternSettings, rules: Rules, parallel_map: ParallelMap
 ) -> list[Pattern]:
-    tasks = [seeds[start : start + SEEDS_PER_TASK] for start in range(0, len(seeds), SEEDS_PER_TASK)]
+    """Widen the seeds and choose among the results, then let merges of the chosen compete with them."""
     support: Counter[Shape] = Counter()
-    for part in spread(propose, tasks, parallel_map):
+    for part in map_slices(propose, seeds, SEEDS_PER_TASK, parallel_map):
         support.update(part)
     proposed = [shape for shape, count in support.most_common(CANDIDATES) if count >= settings.min_terms]
     shapes = _readable([*proposed, *filter(None, map(parse, rules.familiar))])
@@ -57,14 +53,14 @@ def generalise(
     chosen = judge.best(judge.trials(shapes, outcomes))
     for _ in range(MERGE_ROUNDS):
         kin = ([trial.shape for trial in chosen if trial.pattern.cluster == name] for name in evidence.clusters)
-        shapes = _readable([merged for shapes in kin for merged in merge_neighbours(shapes, settings)])
+        shapes = _readable([merged for own in kin for merged in merge_neighbours(own, settings)])
         outcomes = evidence.test(shapes, settings.min_distinction, parallel_map)
         chosen = judge.best([*chosen, *judge.trials(shapes, outcomes)])
     return [trial.pattern for trial in chosen]
 
 
 def _readable(shapes: Sequence[Shape]) -> list[Shape]:
-    return [shape for shape in neat(shapes) if finds_no_prose(shape) and len(render(shape)) <= MAX_REGEX_LENGTH]
+    return [shape for shape in neat(shapes) if finds_no_prose(shape) and len(render(shape)) <= LONGEST_READABLE_REGEX]
 
 
 class _Judge:
@@ -97,10 +93,8 @@ class _Judge:
         if base >= SUREST:
             bids, gains = spelling, SPELLING_WEIGHT_ALONE * spelling
         else:
-            sure, unsure = (
-                min(pattern.distinction, SUREST),
-                max(base, min(self.settings.min_distinction, EVEN_ODDS)),
-            )
+            sure = min(pattern.distinction, SUREST)
+            unsure = max(base, min(self.settings.min_distinction, EVEN_ODDS))
             if_own, if_not = log2(sure / unsure), log2((1 - sure) / (1 - unsure))
             bids = np.broadcast_to(pattern.distinction, len(terms))
             gains = own * (if_own - if_not + SPELLING_WEIGHT * spelling) + if_not

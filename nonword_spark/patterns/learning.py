@@ -10,11 +10,12 @@ import pyarrow.compute as pc
 
 from nonword_spark.clustering.pages import OTHER
 from nonword_spark.patterns.atoms import MAX_TERM_LENGTH, Shape, atoms_of, tame
-from nonword_spark.patterns.buckets import Group, ParallelMap, group_terms
+from nonword_spark.patterns.buckets import Group, group_terms
 from nonword_spark.patterns.candidates import neat
 from nonword_spark.patterns.evidence import Evidence
 from nonword_spark.patterns.examples import add_examples, matched_rows
 from nonword_spark.patterns.generalising import EVEN_ODDS, generalise
+from nonword_spark.patterns.parallel import ParallelMap
 from nonword_spark.patterns.pattern import Pattern
 from nonword_spark.patterns.regexes import render
 from nonword_spark.patterns.rules import Rules
@@ -29,12 +30,7 @@ Item = TypeVar("Item")
 
 
 def learn_patterns(
-    scored: pa.Table,
-    sizes: ClusterSizes,
-    settings: PatternSettings,
-    rules: Rules,
-    *,
-    parallel_map: ParallelMap = map,
+    scored: pa.Table, sizes: ClusterSizes, settings: PatternSettings, rules: Rules, *, parallel_map: ParallelMap = map
 ) -> list[Pattern]:
     """The user's patterns and the learned ones, ready for `check_patterns`.
 

@@ -27,7 +27,7 @@ from nonword_spark.patterns.settings import PatternSettings
 
 CLUSTER = "strings"
 SAMPLE_CHARACTERS = 20_000
-MERGED = 64
+MOST_PROFILES_MERGED = 64
 ROUNDS = 3
 PATTERN_BITS, ATOM_BITS = 6, 6
 # Every string must be matched, so matching one is worth more than any regex costs.
@@ -77,7 +77,7 @@ def _missed(shapes: Sequence[Shape], terms: pa.StringArray) -> pa.StringArray:
 def _describe(terms: pa.StringArray, settings: PatternSettings) -> list[Shape]:
     """First the formats that pay for themselves, then whatever it takes to match the strays."""
     shapes = list(dict.fromkeys(profiles(terms.to_pylist())))
-    shapes = _best(shapes + neat(merge_neighbours(shapes[:MERGED], settings)), terms, 0)
+    shapes = _best(shapes + neat(merge_neighbours(shapes[:MOST_PROFILES_MERGED], settings)), terms, 0)
     if strays := _missed(shapes, terms).to_pylist():
         shapes += profiles(strays)
     for _ in range(ROUNDS):
