@@ -35,15 +35,7 @@ STATED_TIMES = {"lingo": ("36 ms", "70 s"), "stc": ("7 ms", "1.2 s")}
 
 def run_command(results: Path, algorithm: str, out: Path) -> tuple[float, float]:
     """The CPU seconds and the peak megabytes of a new process."""
-    command = [
-        "-m",
-        "nonword_spark",
-        "topics",
-        str(results),
-        "--json",
-        "--set",
-        f"topics.algorithm={algorithm}",
-    ]
+    command = ["-m", "nonword_spark", "topics", str(results), "--json", "--set", f"topics.algorithm={algorithm}"]
     with out.open("w") as stream:
         process = subprocess.Popen([sys.executable, *command], stdout=stream)
         _, status, usage = os.wait4(process.pid, 0)

@@ -1,4 +1,7 @@
-"""Small operations on matrices with a row for each page. No row's result depends on another row."""
+"""Small operations on matrices with a row for each page. No row's result depends on another row.
+
+Sparse results are in single precision, to save time and memory.
+"""
 
 import numpy as np
 import pyarrow as pa

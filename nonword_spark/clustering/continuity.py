@@ -23,10 +23,8 @@ def surviving_clusters(sample: Sample, previous: Model) -> Grouping:
     """The earlier model's assignments, less the clusters that are left with only strays."""
     codes = codes_of(previous.assign(sample.pages)[0], previous.clusters)
     assigned = Grouping(previous.clusters, one_hot(codes, len(previous.clusters)))
-    before, now = (
-        previous.profiles.shares,
-        _moved(sample.profiles(assigned).shares, sample.space, previous.space),
-    )
+    before = previous.profiles.shares
+    now = _reindexed(sample.profiles(assigned).shares, sample.space, previous.space)
     survives = [
         _mostly(CHANGE * now[terms, cluster] > before[terms, cluster])
         for cluster, terms in enumerate(previous.profiles.best_terms(TOP_TERMS))
@@ -35,7 +33,7 @@ def surviving_clusters(sample: Sample, previous: Model) -> Grouping:
 
 
 def with_new_classes(sample: Sample, kept: Grouping, previous: Model) -> Grouping:
-    before = _moved(previous.profiles.shares, previous.space, sample.space)
+    before = _reindexed(previous.profiles.shares, previous.space, sample.space)
     before = before[:, [previous.columns.index(name) for name in kept.names]]
     has_grown = sample.profiles(kept).shares > CHANGE * before
     new = strangers(sample, len(kept.names), partial(_are_new, sample, kept, has_grown))
@@ -49,7 +47,8 @@ def carry_on(sample: Sample, grouping: Grouping, previous: Model) -> Grouping:
     if "" in grouping.names or not has_gaps:
         return sample.polish(grouping)
     old = previous.boundaries[-1].select(np.array([previous.columns.index(name) for name in grouping.names]))
-    gaps = Boundary(np.sqrt(sample.space.idf), _moved(old.coefficients, previous.space, sample.space), old.intercepts)
+    coefficients = _reindexed(old.coefficients, previous.space, sample.space)
+    gaps = Boundary(np.sqrt(sample.space.idf), coefficients, old.intercepts)
     return sample.settle(replace(grouping, boundaries=(*grouping.boundaries, gaps)), 1)
 
 
@@ -61,7 +60,7 @@ def _are_new(sample: Sample, kept: Grouping, has_grown: np.ndarray, groups: Grou
     return is_homeless | np.array([_mostly(has_grown[terms, home]) for terms, home in top_terms])
 
 
-def _moved(by_term: np.ndarray, source: Space, target: Space) -> np.ndarray:
+def _reindexed(by_term: np.ndarray, source: Space, target: Space) -> np.ndarray:
     """The rows for the target's terms, with zeros for those that the source lacks."""
     places = pc.index_in(target.terms, source.terms).fill_null(-1).to_numpy()
     return by_term[places] * (places >= 0)[:, None]

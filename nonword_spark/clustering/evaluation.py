@@ -12,7 +12,6 @@ from nonword_spark.clustering.arrays import TINY, one_hot, softmax
 from nonword_spark.clustering.model import Model
 from nonword_spark.clustering.neighbours import GRAPH_PAGES, neighbour_graph
 from nonword_spark.clustering.pages import OTHER, Pages, codes_of
-from nonword_spark.clustering.scorers import source_without
 from nonword_spark.clustering.settings import ClusteringSettings
 from nonword_spark.clustering.space import Space
 
@@ -53,8 +52,7 @@ class Exam:
             return cls("accuracy", held_out.take(rows), one_hot(codes[rows], len(model.columns)))
         hidden = model.space.terms[::2]
         words, nonwords = (
-            source_without(source, np.asarray(pc.is_in(source.terms, hidden)))
-            for source in (held_out.words, held_out.nonwords)
+            source.without(np.asarray(pc.is_in(source.terms, hidden))) for source in (held_out.words, held_out.nonwords)
         )
         shown = replace(held_out, words=words, nonwords=nonwords)
         marks = model.profiles.scores(model.space.vectors(held_out) - model.space.vectors(shown))
@@ -86,7 +84,7 @@ def confusion(model: Model, held_out: Pages) -> dict[str, Any] | None:
 
 def compare_models(current: Model, candidate: Model, pages: Pages) -> dict[str, Any]:
     """On pages that neither model learned from."""
-    pages = pages.take(np.argsort(pages.hashes, kind="stable"))
+    pages = pages.in_hash_order()
     labelled = pages.take(np.flatnonzero(pages.labels.is_valid()))
     if candidate.is_labelled and len(labelled) >= ENOUGH_LABELS:
         measure, pages = "accuracy", labelled

@@ -20,7 +20,7 @@ from nonword_spark.clustering.pages import OTHER, Pages
 from nonword_spark.clustering.sample import Sample
 from nonword_spark.clustering.settings import MOST_CLUSTERS, ClusteringSettings
 from nonword_spark.clustering.thesis import first_kmeans, kmeans_again
-from nonword_spark.clustering.unlabelled import group
+from nonword_spark.clustering.unlabelled import group_unlabelled
 from nonword_spark.clustering.weighing import Learner, recluster, weigh_patterns
 from nonword_spark.errors import UsageError
 from nonword_spark.patterns.in_memory import find_patterns
@@ -71,7 +71,7 @@ def with_patterns(fit: Fit, model: Model, sample: Pages, patterns: Sequence[Patt
     changed = replace(model, matcher=Matcher(patterns), pattern_weight=fit.model.pattern_weight)
     if model.kmeans_seed is None or not (patterns or model.patterns):
         return changed
-    sample = sample.take(np.argsort(sample.hashes, kind="stable"))
+    sample = sample.in_hash_order()
     known = sample.labels if model.is_labelled else model.assign(sample)[0]
     with _repeatably():
         return kmeans_again(changed, sample, known)
@@ -95,7 +95,7 @@ def _check_count(clusters: int, pages: int) -> None:
 
 
 def _fit_unlabelled(sample: Sample, clusters: int | None, rules: Rules, learn: Learner, previous: Model | None) -> Fit:
-    found = group(sample, clusters, rules, previous)
+    found = group_unlabelled(sample, clusters, rules, previous)
     grouping, ids_used = number_clusters(found, previous.ids_used if previous else 0, rules.clusters)
     is_held = hold_out(sample.pages, np.full(len(sample), -1), sample.settings.seed)
     trial = weigh_patterns(sample, grouping, is_held, learn)

@@ -24,6 +24,7 @@ from nonword_spark.clustering.model import Model
 from nonword_spark.clustering.pages import OTHER, codes_of
 from nonword_spark.clustering.sample import Sample
 from nonword_spark.clustering.scorers import Boundary
+from nonword_spark.matrices import document_frequencies
 
 # A group is of no labelled class if it has at most this share of the labels that its size would bring,
 STRANGE_LABEL_RATE = 0.25
@@ -64,7 +65,7 @@ def least_likeness(model: Model, sample: Sample, is_held: np.ndarray) -> float:
     if len(rows) <= 10:
         return 0.0
     # A term of just two pages would not be known if the held-out page were new.
-    is_known = np.bincount(sample.vectors.indices, minlength=len(sample.space.terms)) > 2
+    is_known = document_frequencies(sample.vectors) > 2
     vectors = sample.vectors[rows] @ sp.diags_array(is_known.astype(np.float32))
     likeness = model.likeness(model.profiles.scores(vectors), vectors, sample.pages.take(rows))
     return float(np.quantile(likeness, UNLIKE_SHARE) * (1 - 10 / len(rows)))

@@ -4,6 +4,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from nonword_spark.clustering.arrays import TINY, directions, softmax, unit_length, with_values
+from nonword_spark.matrices import document_frequencies
 
 # The graph takes quadratic time, so it is made of no more pages than this.
 GRAPH_PAGES = 5_000
@@ -18,7 +19,7 @@ def neighbour_graph(vectors: sp.csr_array, weights: np.ndarray, neighbours: int 
     """A symmetric matrix that sums to 1, or is empty if no two pages share a term."""
     pages, rows = vectors.shape[0], unit_length(vectors)
     count = min(neighbours, max(pages // 8, 1))
-    is_common = np.bincount(rows.indices, minlength=rows.shape[1]) > DENSE_RATE * pages
+    is_common = document_frequencies(rows) > DENSE_RATE * pages
     common, rare = rows[:, is_common].toarray(), rows[:, ~is_common]
     rare_by_term, blocks = rare.T.tocsr(), []
     for start in range(0, pages, BLOCK_ROWS):

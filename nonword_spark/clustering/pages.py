@@ -51,6 +51,10 @@ class Pages:
         """The place of each page's label among the names, or -1."""
         return codes_of(self.labels, names)
 
+    def in_hash_order(self) -> Self:
+        """An order that owes nothing to the input's, and in which any first part is a fair sample."""
+        return self.take(np.argsort(self.hashes, kind="stable"))
+
     def take(self, rows: np.ndarray) -> Self:
         return type(self)(
             self.words.take(rows),

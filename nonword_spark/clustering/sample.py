@@ -19,6 +19,7 @@ from nonword_spark.clustering.scorers import SHARPNESS, Boundary, Profiles
 from nonword_spark.clustering.settings import ClusteringSettings
 from nonword_spark.clustering.space import Space
 
+# The LSA dimensions for each cluster that successive starts use.
 DIMENSIONS_EACH = (2, 1.5, 3, 2.5, 1.75, 4)
 START_STEPS, POLISH_STEPS = 6, 3
 # The weight of the log odds from the boundary through the gaps, beside the mixture's.
@@ -41,7 +42,7 @@ class Sample:
     @classmethod
     def prepare(cls, pages: Pages, settings: ClusteringSettings) -> Self:
         """Unlabelled pages that hold no known term are left out."""
-        pages = pages.take(np.argsort(pages.hashes, kind="stable"))
+        pages = pages.in_hash_order()
         space = Space.learn(pages, settings)
         vectors = space.vectors(pages)
         usable = np.flatnonzero((np.diff(vectors.indptr) > 0) | np.asarray(pages.labels.is_valid()))

@@ -11,7 +11,6 @@ from nonword_spark.clustering.arrays import TINY, one_hot, scale_columns, unit_l
 from nonword_spark.clustering.pages import Pages
 from nonword_spark.clustering.space import Space
 from nonword_spark.patterns.matching import Matcher
-from nonword_spark.text.counts import TermCounts
 
 # The share of every cluster's text that is taken to come from the corpus at large.
 BACKGROUND = 0.85
@@ -86,14 +85,9 @@ def class_term_counts(space: Space, matcher: Matcher, weight: float, pages: Page
     for kind, source in (("words", pages.words), ("nonwords", pages.nonwords)):
         matched = matcher.match_terms(source.terms, words=kind == "words") @ owners > 0
         class_counts += source.counts @ matched.astype(np.int64)
-        unmatched[kind] = source_without(source, matched.any(axis=1))
+        unmatched[kind] = source.without(matched.any(axis=1))
     rest = replace(pages, words=unmatched["words"], nonwords=unmatched["nonwords"])
     return sp.hstack([space.counts(rest), sp.csr_array(weight * class_counts)], "csr", np.float32)
-
-
-def source_without(source: TermCounts, dropped: np.ndarray) -> TermCounts:
-    kept = np.flatnonzero(~dropped)
-    return TermCounts(source.terms.take(kept), source.counts[:, kept])
 
 
 def _owners(matcher: Matcher, clusters: Sequence[str]) -> np.ndarray:

@@ -13,6 +13,7 @@ from nonword_spark.clustering.naming import SAME_CLUSTER_OVERLAP, inherit_names,
 from nonword_spark.clustering.pages import Pages, codes_of
 from nonword_spark.clustering.sample import Sample
 from nonword_spark.clustering.scorers import Boundary, Profiles, class_term_counts
+from nonword_spark.matrices import document_frequencies, inverse_frequencies
 
 PUBLISHED_WEIGHT = 1_000_000.0
 STARTS = 5
@@ -49,12 +50,9 @@ def kmeans_again(model: Model, pages: Pages, known: pa.StringArray) -> Model:
 
 def _kmeans(model: Model, pages: Pages) -> tuple[Grouping, Boundary]:
     """The clusters by falling size, and the scorer that prefers the nearest of their centres."""
-    counts, clusters = (
-        class_term_counts(model.space, model.matcher, model.pattern_weight, pages),
-        len(model.columns),
-    )
-    holders = np.bincount(counts.indices, minlength=counts.shape[1])
-    idf = np.log((len(pages) + 1) / np.maximum(holders, 1)).astype(np.float32)
+    counts = class_term_counts(model.space, model.matcher, model.pattern_weight, pages)
+    clusters = len(model.columns)
+    idf = inverse_frequencies(document_frequencies(counts), len(pages) + 1).astype(np.float32)
     kmeans = KMeans(clusters, n_init=STARTS, random_state=model.kmeans_seed)
     members = one_hot(kmeans.fit_predict(with_32_bit_indices(unit_length(scale_columns(counts, idf)))), clusters)
     order = np.argsort(-members.sum(axis=0), kind="stable")

@@ -15,7 +15,7 @@ from nonword_spark.patterns.matching import Matcher
 from nonword_spark.patterns.rules import Rules
 
 
-def group(sample: Sample, clusters: int | None, rules: Rules, previous: Model | None) -> Grouping:
+def group_unlabelled(sample: Sample, clusters: int | None, rules: Rules, previous: Model | None) -> Grouping:
     seeds, classes = _seeds(sample, rules)
     if previous is None or previous.is_labelled:
         return _afresh(sample, clusters, seeds, classes)

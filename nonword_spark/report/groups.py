@@ -17,9 +17,7 @@ WIDTH = 100
 
 
 def print_topics(
-    topics_by_query: Mapping[str, Sequence[Topic]],
-    results_by_query: Mapping[str, Sequence[Result]],
-    as_json: bool,
+    topics_by_query: Mapping[str, Sequence[Topic]], results_by_query: Mapping[str, Sequence[Result]], as_json: bool
 ) -> None:
     for query, topics in topics_by_query.items():
         if as_json:

@@ -33,6 +33,11 @@ class TermCounts:
     def take(self, rows: np.ndarray) -> Self:
         return type(self)(self.terms, self.counts[rows])
 
+    def without(self, is_dropped: np.ndarray) -> Self:
+        """The same pages without the flagged terms."""
+        kept = np.flatnonzero(~is_dropped)
+        return type(self)(self.terms.take(kept), self.counts[:, kept])
+
     def project(self, vocabulary: pa.StringArray) -> sp.csr_array:
         """The counts with one column for each term of the vocabulary; other terms are left out.
 

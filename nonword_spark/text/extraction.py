@@ -47,4 +47,5 @@ def _visible_text(tree: LexborHTMLParser) -> str:
 
 
 def _ink(text: str) -> int:
+    """The number of characters that show."""
     return len(text) - text.count(" ") - text.count("\n")

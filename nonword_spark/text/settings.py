@@ -8,6 +8,8 @@ from nonword_spark.section import Section
 
 
 class TextSettings(Section):
+    """Which pages are kept, and how their text is cut into terms."""
+
     languages: tuple[Annotated[str, StringConstraints(pattern="^[a-z]{2,3}$")], ...] = ()
     """Keep only pages in these languages, as ISO 639-1 codes such as "en". Empty keeps every page."""
 

@@ -3,18 +3,12 @@
 import numpy as np
 import scipy.sparse as sp
 
+from nonword_spark.matrices import document_frequencies, inverse_frequencies
 from nonword_spark.topics.groups import Group
 from nonword_spark.topics.passages import Passages
 from nonword_spark.topics.phrases import MIN_PASSAGES, Phrases
 from nonword_spark.topics.settings import TopicSettings
-from nonword_spark.topics.vectors import (
-    DECIMALS,
-    document_frequencies,
-    find_concepts,
-    inverse_frequencies,
-    scale_columns,
-    unit_rows,
-)
+from nonword_spark.topics.vectors import DECIMALS, find_concepts, scale_columns, unit_rows
 
 
 def lingo(phrases: Phrases, settings: TopicSettings) -> list[Group]:

@@ -8,24 +8,11 @@ import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
 
+from nonword_spark.matrices import document_frequencies, inverse_frequencies
 from nonword_spark.text.counts import TermCounts
 from nonword_spark.topics.query import Query, find_keys
-from nonword_spark.topics.ranking import (
-    Ranking,
-    log_counts,
-    rank,
-    rank_by_cosine,
-    read_blocks,
-    read_pages,
-)
-from nonword_spark.topics.vectors import (
-    DECIMALS,
-    document_frequencies,
-    find_concepts,
-    inverse_frequencies,
-    scale_columns,
-    unit_rows,
-)
+from nonword_spark.topics.ranking import Ranking, rank, rank_by_cosine, read_blocks, read_pages
+from nonword_spark.topics.vectors import DECIMALS, find_concepts, log_counts, scale_columns, unit_rows
 
 # The concepts come from the best literal matches and a sample of all pages.
 MATCHED_PAGES = 300
@@ -36,7 +23,7 @@ MIN_COSINE = 0.3
 
 
 @dataclass(frozen=True)
-class Space:
+class ConceptSpace:
     vocabulary: pa.StringArray
     idf: np.ndarray
     concepts: np.ndarray
@@ -64,13 +51,12 @@ def rank_by_concepts(document_files: Sequence[str], query: Query, share: float, 
 def _read_sample(document_files: Sequence[str], sample: np.ndarray) -> tuple[np.ndarray, list[TermCounts]]:
     doc_ids, parts = [], []
     for block in read_blocks(document_files, sample):
-        used = np.flatnonzero(document_frequencies(block.counted.counts))
         doc_ids.append(block.pages["doc_id"])
-        parts.append(TermCounts(block.counted.terms.take(used), block.counted.counts[:, used]))
+        parts.append(block.counted.without(document_frequencies(block.counted.counts) == 0))
     return np.concatenate(doc_ids), parts
 
 
-def _fit(doc_ids: np.ndarray, parts: list[TermCounts], query: Query, share: float) -> Space:
+def _fit(doc_ids: np.ndarray, parts: list[TermCounts], query: Query, share: float) -> ConceptSpace:
     frequencies: Counter[str] = Counter()
     for part in parts:
         frequencies.update(dict(zip(part.terms.to_pylist(), document_frequencies(part.counts).tolist(), strict=True)))
@@ -80,10 +66,10 @@ def _fit(doc_ids: np.ndarray, parts: list[TermCounts], query: Query, share: floa
     counts = sp.vstack([part.project(vocabulary) for part in parts], format="csr")[np.argsort(doc_ids)]
     idf = inverse_frequencies(document_frequencies(counts), len(doc_ids) + 1)
     _, concepts = find_concepts(unit_rows(scale_columns(log_counts(counts), idf)), share, MOST_CONCEPTS)
-    return Space(vocabulary, idf, np.ascontiguousarray(concepts.T))
+    return ConceptSpace(vocabulary, idf, np.ascontiguousarray(concepts.T))
 
 
-def _scored(document_files: Sequence[str], space: Space, query: Query) -> Iterator[np.ndarray]:
+def _scored(document_files: Sequence[str], space: ConceptSpace, query: Query) -> Iterator[np.ndarray]:
     """The pages near the query, and those that hold one of its terms."""
     asked = find_keys(space.vocabulary, query.all_keys()) >= 0
     target = space.fold_in(sp.csr_array(asked[None].astype(float)))[0]

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
+from nonword_spark.matrices import count_pairs
 from nonword_spark.topics.passages import ADDRESS, Passages
 from nonword_spark.topics.spelling import usual_spelling
-from nonword_spark.topics.vectors import tally
 
 MIN_PASSAGES = 2
 MOST_STOP_WORDS_BETWEEN = 2
@@ -41,7 +41,7 @@ class Phrases:
         owners = np.repeat(np.arange(len(self)), self.lengths)
         steps = np.arange(len(owners)) - np.searchsorted(owners, owners)
         entries = self.start[np.searchsorted(self.phrase, owners)] + steps
-        return tally(owners, self.passages.term[entries], (len(self), len(self.passages.terms)))
+        return count_pairs(owners, self.passages.term[entries], (len(self), len(self.passages.terms)))
 
     def running_text_share(self) -> np.ndarray:
         """The share of occurrences that hold a stop word and have no capital at one end."""
@@ -57,7 +57,7 @@ class Phrases:
     def holders(self, occurrences: np.ndarray | slice = slice(None)) -> sp.csr_array:
         """A matrix of passages by phrases, with 1 where the passage holds one of the occurrences."""
         holders = self.passages.passage[self.start[occurrences]]
-        return tally(holders, self.phrase[occurrences], (self.passages.size, len(self))).sign()
+        return count_pairs(holders, self.phrase[occurrences], (self.passages.size, len(self))).sign()
 
     def spelling(self, phrase: int, members: np.ndarray | None = None) -> str:
         """How the phrase is written, in the passages flagged as members if given."""

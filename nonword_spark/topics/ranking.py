@@ -8,10 +8,11 @@ import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
 
+from nonword_spark.matrices import inverse_frequencies
 from nonword_spark.store.tables import read_batches
 from nonword_spark.text.counts import TermCounts
 from nonword_spark.topics.query import Query, find_keys
-from nonword_spark.topics.vectors import DECIMALS, inverse_frequencies, unit_rows
+from nonword_spark.topics.vectors import DECIMALS, log_counts, unit_rows
 
 PAGE = np.dtype([("doc_id", np.int64), ("file", np.int32), ("row", np.int32), ("score", np.float64)])
 COLUMNS = ["language", "words", "word_counts", "nonwords", "nonword_counts"]
@@ -77,12 +78,7 @@ def rank_by_cosine(document_files: Sequence[str], query: Query, limit: int) -> R
 
 
 def _scored(
-    keys: list[str],
-    pages: np.ndarray,
-    weights: sp.csr_array,
-    frequencies: Mapping[str, int],
-    total: int,
-    query: Query,
+    keys: list[str], pages: np.ndarray, weights: sp.csr_array, frequencies: Mapping[str, int], total: int, query: Query
 ) -> np.ndarray:
     holders = np.array([frequencies[key] for key in keys])
     # With the page that is added, a term that all pages hold still counts.
@@ -111,10 +107,6 @@ def _matches(block: Block, query: Query) -> Iterator[tuple[list[str], np.ndarray
         holds = (languages.indices.to_numpy()[rows] == number) & (np.diff(own.indptr) > 0)
         if holds.any():
             yield keys, block.pages[rows[holds]], own[holds]
-
-
-def log_counts(counts: sp.csr_array) -> sp.csr_array:
-    return sp.csr_array((1 + np.log(counts.data), counts.indices, counts.indptr), shape=counts.shape)
 
 
 def _all_terms(batch: pa.RecordBatch) -> TermCounts:

@@ -8,6 +8,8 @@ from nonword_spark.section import Section
 
 
 class TopicSettings(Section):
+    """How texts are grouped by meaning, and how groups and clusters are named."""
+
     algorithm: Literal["similarity", "lingo"] = "similarity"
     """`similarity` groups results that share words, then names the groups. `lingo` is the published
     algorithm: it finds names by SVD, then gives each the results that match it, so groups may overlap."""

@@ -4,11 +4,12 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.cluster.hierarchy import fcluster, linkage
 
+from nonword_spark.matrices import count_pairs, document_frequencies
 from nonword_spark.topics.groups import Group
 from nonword_spark.topics.labels import Labeller, name_groups
 from nonword_spark.topics.phrases import MIN_PASSAGES, Phrases
 from nonword_spark.topics.settings import TopicSettings
-from nonword_spark.topics.vectors import DECIMALS, document_frequencies, scale_columns, tally, unit_rows
+from nonword_spark.topics.vectors import DECIMALS, scale_columns, unit_rows
 
 FIELD_WEIGHTS = (2.0, 1.0, 1.0)
 # Linking takes quadratic space, so only this many passages found the groups; the rest then join them.
@@ -94,4 +95,4 @@ def _renumber(numbers: np.ndarray, most: int) -> np.ndarray:
 
 def _membership(numbers: np.ndarray) -> sp.csr_array:
     members = np.flatnonzero(numbers != NO_GROUP)
-    return tally(numbers[members], members, (numbers.max() + 1, len(numbers)))
+    return count_pairs(numbers[members], members, (numbers.max() + 1, len(numbers)))

@@ -3,13 +3,14 @@
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
+from nonword_spark.matrices import document_frequencies, inverse_frequencies
 from nonword_spark.topics.groups import Group
 from nonword_spark.topics.labels import Labeller, name_groups
 from nonword_spark.topics.lingo import lingo
 from nonword_spark.topics.phrases import MIN_PASSAGES, Phrases
 from nonword_spark.topics.settings import TopicSettings
 from nonword_spark.topics.similarity import FIELD_WEIGHTS, similarities_of
-from nonword_spark.topics.vectors import document_frequencies, inverse_frequencies, scale_columns, unit_rows
+from nonword_spark.topics.vectors import scale_columns, unit_rows
 
 # Some parts find no name, or only the cluster's own.
 SPARE_PARTS = 2

@@ -1,4 +1,7 @@
-"""The vector space model and latent semantic indexing. Each row of a matrix is a text."""
+"""The vector space model and latent semantic indexing. Each row of a matrix is a text.
+
+Unlike in `clustering.arrays`, values keep double precision, which rounding to `DECIMALS` needs.
+"""
 
 import numpy as np
 import scipy.sparse as sp
@@ -9,16 +12,8 @@ EXACT_SVD_SIZE = 300
 DECIMALS = 9
 
 
-def tally(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sp.csr_array:
-    return sp.csr_array((np.ones(len(rows)), (rows, columns)), shape=shape)
-
-
-def document_frequencies(matrix: sp.csr_array) -> np.ndarray:
-    return np.bincount(matrix.indices, minlength=matrix.shape[1])
-
-
-def inverse_frequencies(frequencies: np.ndarray, texts: int) -> np.ndarray:
-    return np.log(texts / np.maximum(frequencies, 1))
+def log_counts(counts: sp.csr_array) -> sp.csr_array:
+    return _with_values(counts, 1 + np.log(counts.data))
 
 
 def scale_columns(matrix: sp.csr_array, weights: np.ndarray) -> sp.csr_array:

@@ -10,20 +10,7 @@ from nonword_spark.text.documents import documents_from_texts
 from nonword_spark.text.settings import TextSettings
 
 REGEXES = ["XJ-?[0-9]{1,3}", "[0-9]+", "[0-9]+ GB", r"\$[0-9]+(?:,[0-9]{3})?", "MATH [0-9]+", r"4\.2L|V8"]
-TOKENS = [
-    "XJ6",
-    "XJ-40",
-    "XJ2200",
-    "aXJ6",
-    "XJ6-b",
-    "éXJ6",
-    "16",
-    "16 GB",
-    "MATH 101 a",
-    "$19,999",
-    "4.2L",
-    "V8",
-]
+TOKENS = ["XJ6", "XJ-40", "XJ2200", "aXJ6", "XJ6-b", "éXJ6", "16", "16 GB", "MATH 101 a", "$19,999", "4.2L", "V8"]
 GAPS = [" ", "  ", "\n", "\xa0", ", ", ") (", "” “", " — ", "です", " and ", "/", ".", " . ", "™ "]
 TEXTS = st.lists(st.tuples(st.sampled_from(TOKENS), st.sampled_from(GAPS)).map("".join), max_size=10)
 

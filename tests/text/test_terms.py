@@ -11,22 +11,7 @@ from nonword_spark.text.terms import count_terms
 from nonword_spark.text.tokens import token_sequences
 
 SETTINGS = TextSettings()
-PIECES = [
-    "XJ-40",
-    "16",
-    "GB",
-    "CS",
-    "cars",
-    "the",
-    "well-known",
-    "Häuser",
-    "カメラ",
-    " ",
-    " ",
-    "\n",
-    ",",
-    "(",
-]
+PIECES = ["XJ-40", "16", "GB", "CS", "cars", "the", "well-known", "Häuser", "カメラ", " ", " ", "\n", ",", "("]
 TEXTS = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=15).map("".join)
 
 
@@ -185,14 +170,7 @@ def test_sequences():
     texts = ["The well-known  Cars, 500 GB\ndrives", "", "良いカメラ"]
     tokens = token_sequences(texts, ["en", "en", "ja"], SETTINGS)
     assert tokens.offsets.tolist() == [0, 6, 6, 10]
-    assert [tokens.terms[n] for n in tokens.term_ids[:6]] == [
-        "the",
-        "well-known",
-        "car",
-        "500",
-        "GB",
-        "drive",
-    ]
+    assert [tokens.terms[n] for n in tokens.term_ids[:6]] == ["the", "well-known", "car", "500", "GB", "drive"]
     assert tokens.break_before.nonzero()[0].tolist() == [0, 3, 5, 6]
     assert tokens.is_stop.nonzero()[0].tolist() == [0]
     assert (tokens.phrase(1, 5), tokens.phrase(7, 10)) == ("well-known Cars 500 GB", "いカメラ")
