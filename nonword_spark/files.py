@@ -43,7 +43,7 @@ def absolute(path: str) -> str:
     """The path as an executor, whose working folder differs, must name it."""
     if not is_local(path):
         return path.rstrip("/")
-    return os.path.realpath(Path(path.removeprefix("file://")).expanduser())
+    return os.path.realpath(_local_path(path))
 
 
 def join(folder: str, *names: str) -> str:
@@ -97,7 +97,7 @@ def entries_in(folder: str) -> list[Entry]:
     if not is_local(folder):
         return _list(folder, recursive=False)
     try:
-        items = list(os.scandir(Path(folder.removeprefix("file://")).expanduser()))
+        items = list(os.scandir(_local_path(folder)))
     except (FileNotFoundError, NotADirectoryError):
         return []
     entries = []
@@ -204,6 +204,11 @@ class _StoredFile:
 
     def read_at(self, size: int, position: int) -> bytes:
         return self._file.read_at(size, position) if position < self.size() else b""
+
+
+def _local_path(path: str) -> Path:
+    # `Path.expanduser` raises for a name such as `~old.csv`, whose tilde stands for no user.
+    return Path(os.path.expanduser(path.removeprefix("file://")))  # noqa: PTH111
 
 
 def _make_folder(system: fs.FileSystem, folder: str) -> None:

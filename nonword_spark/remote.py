@@ -24,7 +24,11 @@ PAUSE_SECONDS = 0.3
 LONGEST_PAUSE_SECONDS = 30
 TIMEOUT_SECONDS = 60
 
+_STATUS_ERRORS = {401: PermissionError, 403: PermissionError, 404: FileNotFoundError, 410: FileNotFoundError}
+
 T = TypeVar("T")
+Version = tuple[int | None, int]
+"""A file's size, if the server tells it, and the time of its last change in nanoseconds, or 0."""
 
 
 def retrying(path: str, retries: int, action: Callable[[], T]) -> T:
@@ -106,10 +110,9 @@ class HttpFile:
         self._url = url
         self._response: requests.Response | None = None
         self._position = 0
-        self._version: tuple[int | None, int] | None = None
+        self._version: Version | None = None
 
-    def version(self) -> tuple[int | None, int]:
-        """The size, if the server tells it, and the time of the last change in nanoseconds, or 0."""
+    def version(self) -> Version:
         if self._version is None:
             # Not HEAD, which a signed URL does not allow.
             with self._get("0-0") as response:
@@ -156,20 +159,19 @@ class HttpFile:
         return data
 
     def _get(self, byte_range: str) -> "requests.Response":
+        from requests.exceptions import InvalidURL
+
         login, rest = split_login(self._url)
         headers = {"Range": f"bytes={byte_range}", "Accept-Encoding": "identity"}
         user, _, password = (unquote(part, "latin-1") for part in login.partition(":"))
         url, auth = f"{self._url.partition(':')[0]}://{rest}", (user, password) if login else None
-        response = _session().get(url, headers=headers, auth=auth, stream=True, timeout=TIMEOUT_SECONDS)
+        try:
+            response = _session().get(url, headers=headers, auth=auth, stream=True, timeout=TIMEOUT_SECONDS)
+        except InvalidURL as error:  # an `OSError`, which would be tried again
+            raise UsageError(redact(f"Cannot use {self._url} ({error})")) from None
         if response.status_code not in (200, 206, 416):
             response.close()
-            kinds = {
-                401: PermissionError,
-                403: PermissionError,
-                404: FileNotFoundError,
-                410: FileNotFoundError,
-            }
-            raise kinds.get(response.status_code, ConnectionError)(f"HTTP status {response.status_code}")
+            raise _STATUS_ERRORS.get(response.status_code, ConnectionError)(f"HTTP status {response.status_code}")
         if response.status_code != 416 or not self._version:
             version = _version_of(response)
             if self._version and _differ(self._version, version):
@@ -178,11 +180,11 @@ class HttpFile:
         return response
 
 
-def _differ(old: tuple[int | None, int], new: tuple[int | None, int]) -> bool:
+def _differ(old: Version, new: Version) -> bool:
     return any(before and after and before != after for before, after in zip(old, new, strict=True))
 
 
-def _version_of(response: "requests.Response") -> tuple[int | None, int]:
+def _version_of(response: "requests.Response") -> Version:
     header = "Content-Length" if response.status_code == 200 else "Content-Range"
     size = re.search(r"(?:^|/)(\d+)$", response.headers.get(header, ""))
     modified = 0

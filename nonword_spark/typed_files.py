@@ -61,8 +61,13 @@ def read_rows(path: str, required: Required, optional: Sequence[str] = ()) -> li
     return [row for row in rows if any(row.cells.values())]
 
 
-def _column_name(cell: str) -> str:
+def column_name(cell: str) -> str:
     return cell.strip().lower()
+
+
+def header_names(line: str, separator: str) -> list[str]:
+    """The column names that a line gives, if it is a header with this separator."""
+    return list(map(column_name, next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True))))
 
 
 def _missing(names: Sequence[str], required: Required) -> list[str]:
@@ -81,7 +86,7 @@ def _json_records(path: str, text: str, required: Required) -> Iterator[tuple[in
             raise UsageError(f"{path}, line {line}: expected one JSON object on each line")
         # JSON can spell half of a surrogate pair, which no table or terminal takes.
         record = {
-            _column_name(name): "" if value is None else str(value).encode(errors="replace").decode()
+            column_name(name): "" if value is None else str(value).encode(errors="replace").decode()
             for name, value in parsed.items()
         }
         if missing := _missing(list(record), required):
@@ -106,7 +111,7 @@ def _csv_records(path: str, text: str, required: Required) -> Iterator[tuple[int
                 f"{path}, line {line}: {len(cells)} values for {len(header)} columns. "
                 f"Put double quotes around a value that holds {separator!r}."
             )
-        if cells != ["\0"] and list(map(_column_name, cells)) != header:
+        if cells != ["\0"] and list(map(column_name, cells)) != header:
             yield line, dict(zip(header, cells, strict=False))
         line = top + reader.line_num + 1
 
@@ -115,12 +120,8 @@ def _find_header(path: str, lines: list[str], required: Required) -> tuple[int, 
     """The header's line number, its separator and its names."""
     filled = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
     for number, line in islice(filled, LINES_ABOVE_HEADER):
-        splits = {
-            separator: next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True))
-            for separator in SEPARATORS
-        }
-        for separator, cells in splits.items():
-            header = list(map(_column_name, cells))
+        for separator in SEPARATORS:
+            header = header_names(line, separator)
             if not _missing(header, required):
                 return number, separator, header
     raise UsageError(f"{path} needs a header line with these columns: {', '.join(_missing([], required))}")

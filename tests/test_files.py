@@ -60,6 +60,20 @@ def test_parquet_round_trip(root):
         assert parquet.ParquetFile(stream).read() == table
 
 
+def test_a_tilde_that_names_no_user_is_part_of_the_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    files.write_bytes("~$old/~$labels.csv", b"rows")
+    assert files.names_in("~$old") == ["~$labels.csv"]
+    assert files.read_bytes("~/~$old/~$labels.csv") == b"rows"
+
+
+def test_a_malformed_url_is_refused_and_not_tried_again():
+    with pytest.raises(UsageError, match="Cannot use") as refusal:
+        files.describe("http://me:hush@127.0.0.1:port/a.warc?Signature=hush")
+    assert "hush" not in str(refusal.value)
+
+
 def test_a_web_server_cannot_be_written_to():
     with pytest.raises(UsageError, match="web server"):
         files.resolve("https://site.invalid/out")

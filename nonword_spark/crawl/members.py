@@ -8,6 +8,7 @@ from nonword_spark.crawl.compression import CORRUPT, Codec
 from nonword_spark.crawl.stream import PIECE, Damage, Piece
 from nonword_spark.crawl.window import Window
 
+# An offset past the end of any file.
 FAR = 1 << 62
 PEEK = 1 << 13
 # ISA-L needs a gzip header, file name included, in one piece.

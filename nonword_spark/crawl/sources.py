@@ -138,6 +138,8 @@ def _listed_sources(path: str, settings: CrawlSettings) -> Iterator[Source]:
             entries = _entries((codec.open(stream) if codec else stream).read())
         except CORRUPT_OR_CUT as error:
             raise UsageError(f"The path list {files.redact(path)} is damaged: {error}") from None
+    if any("\0" in entry for entry in entries):
+        raise UsageError(f"The path list {files.redact(path)} is not UTF-8 text. Give one path a line.")
     if not files.is_local(path) and any(entry.startswith("file://") for entry in entries):
         raise UsageError(f"The remote path list {files.redact(path)} may not name local files")
     base = settings.base_url or names.name_of(path).rpartition("/")[0]

@@ -15,7 +15,7 @@ from nonword_spark.crawl import sniffing
 from nonword_spark.crawl.compression import CORRUPT_OR_CUT
 from nonword_spark.crawl.headers import parse_date
 from nonword_spark.crawl.records import Page, Record, Skip, too_large
-from nonword_spark.typed_files import LINES_ABOVE_HEADER, SEPARATORS
+from nonword_spark.typed_files import LINES_ABOVE_HEADER, SEPARATORS, column_name, header_names
 
 PARQUET_MAGIC = b"PAR1\x15"
 CONTENT_COLUMNS = {"html", "text"}
@@ -43,8 +43,7 @@ def find_csv_header(head: bytes) -> CsvHeader | None:
     for number, line in enumerate(islice(lines, LINES_ABOVE_HEADER), 1):
         # The separator that gives most columns comes first.
         for separator in sorted(SEPARATORS, key=line.count, reverse=True):
-            cells = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True))
-            columns = [cell.strip().lower() for cell in cells]
+            columns = header_names(line, separator)
             if CONTENT_COLUMNS.intersection(columns):
                 return CsvHeader(number, separator, columns)
             if len(COLUMNS.intersection(columns)) > 1:
@@ -54,6 +53,8 @@ def find_csv_header(head: bytes) -> CsvHeader | None:
 
 @dataclass(frozen=True)
 class Table:
+    """Reads the rows of one file, of `size` stored bytes. No page may have more than `limit` bytes."""
+
     file: str
     size: int
     limit: int
@@ -67,8 +68,8 @@ class Table:
             names = table.schema_arrow.names
         except (pa.ArrowException, OSError, ValueError) as error:
             return iter([] if start else [self._damage(0, error, self.size)])
-        columns = [name for name in names if name.strip().lower() in COLUMNS]
-        if not CONTENT_COLUMNS.intersection(name.strip().lower() for name in columns):
+        columns = [name for name in names if column_name(name) in COLUMNS]
+        if not CONTENT_COLUMNS.intersection(map(column_name, columns)):
             return None
         return self._row_groups(table, columns, start, end)
 
@@ -115,7 +116,7 @@ class Table:
             # People leave out empty last cells, but a short row after a fault is the rest of a long one.
             if filled[-1] >= width or (after_fault and len(cells) < width):
                 yield Skip(self.file, line, None, "bad_row", f"{len(cells)} values for {width} columns")
-            elif [cell.strip().lower() for cell in cells if len(cell) < 100] != header.columns:
+            elif [column_name(cell) for cell in cells if len(cell) < 100] != header.columns:
                 after_fault = False
                 yield self._page(dict(zip(header.columns, cells, strict=False)), line)
 
@@ -129,7 +130,7 @@ class Table:
             rows = min(BATCH_ROWS, 1 + BATCH_BYTES * group.num_rows // max(group.total_byte_size, 1))
             try:
                 for batch in table.iter_batches(max(rows, 1), [index], columns, use_threads=False):
-                    for cells in batch.rename_columns([n.strip().lower() for n in batch.schema.names]).to_pylist():
+                    for cells in batch.rename_columns(list(map(column_name, batch.schema.names))).to_pylist():
                         row += 1
                         yield self._page(cells, row)
             except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
@@ -142,7 +143,7 @@ class Table:
             return Skip(self.file, offset, None, "bad_row", f"not valid JSON: {getattr(error, 'msg', error)}")
         if not isinstance(parsed, dict):
             return Skip(self.file, offset, None, "bad_row", "not a JSON object")
-        return self._page({name.strip().lower(): value for name, value in parsed.items()}, offset)
+        return self._page({column_name(name): value for name, value in parsed.items()}, offset)
 
     def _page(self, cells: Mapping[str, Any], offset: int) -> Record:
         identifier = _cell(cells.get("id"))

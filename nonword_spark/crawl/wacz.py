@@ -38,11 +38,7 @@ def read_wacz(stream: IO[bytes], split: Split, settings: CrawlSettings) -> Itera
 
 
 def _read_member(
-    stream: IO[bytes],
-    package: zipfile.ZipFile,
-    member: zipfile.ZipInfo,
-    split: Split,
-    settings: CrawlSettings,
+    stream: IO[bytes], package: zipfile.ZipFile, member: zipfile.ZipInfo, split: Split, settings: CrawlSettings
 ) -> Iterator[Record]:
     file, top = split.source.file, max(member.header_offset, 0)
     start, end = split.start - top, (split.end or FAR) - top

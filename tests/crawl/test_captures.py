@@ -8,14 +8,7 @@ from hypothesis import strategies as st
 
 from nonword_spark.crawl.bodies import UnusableBodyError, dechunk, decompress
 from nonword_spark.crawl.compression import zstd
-from tests.crawl.builders import (
-    html,
-    http,
-    pack,
-    read_bytes,
-    record,
-    url,
-)
+from tests.crawl.builders import html, http, pack, read_bytes, record, url
 
 BODY = html(1, noise=400_000)
 ENCODERS = [

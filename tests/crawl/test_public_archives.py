@@ -4,12 +4,7 @@ import csv
 
 from warcio.archiveiterator import ArchiveIterator
 
-from tests.crawl.builders import (
-    bodies,
-    pages,
-    read,
-    skips,
-)
+from tests.crawl.builders import bodies, pages, read, skips
 
 
 def table(path, separator):
@@ -24,11 +19,7 @@ def test_real_archives_give_their_pages_without_loss(public_data):
 
 
 def test_bodies_equal_those_of_warcio(public_data):
-    for name in (
-        "aut/example.arc.gz",
-        "resiliparse/warcfile.warc.gz",
-        "warcio/example-iana.org-chunked.warc",
-    ):
+    for name in ("aut/example.arc.gz", "resiliparse/warcfile.warc.gz", "warcio/example-iana.org-chunked.warc"):
         with (public_data / "warc-forms" / name).open("rb") as stream:
             theirs = {item.content_stream().read() for item in ArchiveIterator(stream)}
         assert set(bodies(read(public_data / "warc-forms" / name))) <= theirs

@@ -11,17 +11,7 @@ from nonword_spark.crawl.settings import CrawlSettings
 from nonword_spark.crawl.sources import find_sources
 from nonword_spark.crawl.splits import Split
 from nonword_spark.errors import NonwordError, UsageError
-from tests.crawl.builders import (
-    bodies,
-    html,
-    pack,
-    page_records,
-    pages,
-    read,
-    reasons,
-    skips,
-    url,
-)
+from tests.crawl.builders import bodies, html, pack, page_records, pages, read, reasons, skips, url
 from tests.crawl.test_tables import TABLES, as_parquet
 from tests.servers import BUCKET, http_server, s3_environment, s3_server
 
@@ -113,11 +103,7 @@ def test_s3_files_folders_and_globs(monkeypatch):
         for name, value in environment.items():
             monkeypatch.setenv(name, value)
         root = f"s3://{BUCKET}/my crawl"
-        for name, data in {
-            "1/a.warc.gz": ARCHIVE,
-            "1/a.cdx": b" CDX",
-            "2/a.parquet": TABLES["a.parquet"],
-        }.items():
+        for name, data in {"1/a.warc.gz": ARCHIVE, "1/a.cdx": b" CDX", "2/a.parquet": TABLES["a.parquet"]}.items():
             files.write_bytes(f"{root}/{name}", data)
         assert bodies(read(f"{root}/1/a.warc.gz", cuts=[400_000])) == PAGES
         assert reasons(read(f"{root}/")) == ["page"] * 140
@@ -144,15 +130,7 @@ def test_s3_reads_outlast_dropped_connections_and_report_a_refusal(monkeypatch):
 def test_an_archive_made_by_wget(tmp_path):
     served = {"/index.html": b'<a href="1.html">one</a><a href="gone.html">two</a>', "/1.html": html(1)}
     with http_server(served) as site:
-        options = [
-            "--no-config",
-            "--no-proxy",
-            "-q",
-            "-r",
-            "--delete-after",
-            "--warc-cdx",
-            "--warc-file=site",
-        ]
+        options = ["--no-config", "--no-proxy", "-q", "-r", "--delete-after", "--warc-cdx", "--warc-file=site"]
         subprocess.run(["wget", *options, f"{site.url}/index.html"], cwd=tmp_path, timeout=60)
     found = read(tmp_path)
     assert {page.url: page.body for page in pages(found)} == {site.url + path: body for path, body in served.items()}

@@ -8,12 +8,7 @@ import pytest
 from nonword_spark.crawl.settings import CrawlSettings
 from nonword_spark.crawl.sources import find_sources
 from nonword_spark.errors import UsageError
-from tests.crawl.builders import (
-    html,
-    read,
-    read_bytes,
-    reasons,
-)
+from tests.crawl.builders import html, read, read_bytes, reasons
 
 ARCHIVES = ["a.warc.gz", "b.arc", "old/2025/c.warc.gz", "old/d.wacz"]
 SIDE_FILES = [
@@ -87,6 +82,13 @@ def test_path_lists(crawl, tmp_path, name, encode):
     assert find(crawl, tmp_path / name, base_url=str(crawl)) == ["a.warc.gz", "old/d.wacz"]
     with pytest.raises(UsageError, match=r"a\.warc\.gz\n.*crawl\.base_url"):
         find(crawl, tmp_path / name)
+
+
+@pytest.mark.parametrize("data", [b"\x00\x01\x02", "a.warc.gz".encode("utf-16-le")])
+def test_a_path_list_that_is_not_text_is_refused(tmp_path, data):
+    (tmp_path / "a.lst").write_bytes(data)
+    with pytest.raises(UsageError, match=r"a\.lst is not UTF-8 text"):
+        find(tmp_path, tmp_path / "a.lst")
 
 
 def test_prose_that_mentions_an_archive_is_a_page(tmp_path):

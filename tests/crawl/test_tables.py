@@ -9,17 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pyarrow import parquet
 
-from tests.crawl.builders import (
-    bodies,
-    html,
-    pack,
-    pages,
-    read,
-    read_bytes,
-    reasons,
-    skips,
-    url,
-)
+from tests.crawl.builders import bodies, html, pack, pages, read, read_bytes, reasons, skips, url
 
 ROWS = [
     {"URL": url(number), "Text": f'Coupé "XK{number}",\nsecond; line', "label": f"class {number % 2}"}
@@ -76,11 +66,7 @@ def test_optional_columns(tmp_path, name, write):
     first, second, third = read_bytes(tmp_path, name, write(rows))
     assert (first.url, first.body, first.is_html) == ("0", b"<p>XK8</p>", True)
     assert first.crawl_date == datetime(2026, 1, 2, 3, tzinfo=UTC)
-    assert (second.url, second.is_html, second.crawl_date) == (
-        f"{tmp_path / name}#{second.offset}",
-        False,
-        None,
-    )
+    assert (second.url, second.is_html, second.crawl_date) == (f"{tmp_path / name}#{second.offset}", False, None)
     assert third.body == b""
 
 
@@ -95,15 +81,7 @@ def test_bytes_that_are_not_utf8_are_passed_on_without_a_charset(tmp_path, name,
 
 
 def test_bad_json_rows_cost_only_themselves(tmp_path):
-    lines = [
-        b"oops",
-        b'{"text": "a\\ud83d"}',
-        b"[1]",
-        b'{"id": 1}',
-        b'{"text": [1]}',
-        b"x" * 5000,
-        b'{"text": 7}',
-    ]
+    lines = [b"oops", b'{"text": "a\\ud83d"}', b"[1]", b'{"id": 1}', b'{"text": [1]}', b"x" * 5000, b'{"text": 7}']
     found = read_bytes(tmp_path, "a.jsonl", b"\n".join(lines), max_record_bytes=1024)
     assert reasons(found) == ["bad_row", "page", *["bad_row"] * 3, "record_too_large", "page"]
     assert bodies(found) == [b"a?", b"7"]
@@ -161,7 +139,4 @@ def test_loose_files(tmp_path):
         (b"Subject: XK8", False),
     ]
     assert found[0].url == str(tmp_path / "a.HTML")
-    assert [(skip.reason, skip.is_loss) for skip in skips(found)] == [
-        ("other_file", False),
-        ("not_an_archive", True),
-    ]
+    assert [(skip.reason, skip.is_loss) for skip in skips(found)] == [("other_file", False), ("not_an_archive", True)]
