@@ -46,6 +46,10 @@ def absolute(path: str) -> str:
     return os.path.realpath(_local_path(path))
 
 
+def is_within(path: str, folder: str) -> bool:
+    return f"{absolute(path)}/".startswith(f"{absolute(folder)}/")
+
+
 def join(folder: str, *names: str) -> str:
     return "/".join([folder.rstrip("/"), *names])
 

@@ -47,13 +47,10 @@ class Labels:
 
     @classmethod
     def _settled(cls, entries: list[tuple[str, str]]) -> Self:
-        """Labels that are spelled nearly alike are one class, under its commonest spelling."""
-        uses = Counter(label for _, label in entries)
-        spelling = {class_key(label): label for label in sorted(uses, key=lambda label: (uses[label], label))}
-        spelling[OTHER] = OTHER
+        spelling = spellings(Counter(label for _, label in entries))
         given = defaultdict(set)
         for key, label in entries:
-            given[key].add(spelling[class_key(label)])
+            given[key].add(spelling[label])
         return cls(
             {key: min(names) for key, names in given.items() if len(names) == 1},
             tuple(sorted(key for key, names in given.items() if len(names) > 1)),
@@ -78,9 +75,16 @@ class Labels:
         return {"given": len(self.by_key), "unmatched": len(unmatched), "conflicting": len(self.conflicting)}
 
 
+def spellings(uses: Counter[str]) -> dict[str, str]:
+    """Labels that are spelled nearly alike are one class, under its commonest spelling. A blank one is none."""
+    rising = sorted((label for label in uses if label.strip()), key=lambda label: (uses[label], label))
+    commonest = {class_key(label): label.strip() for label in rising} | {OTHER: OTHER}
+    return {label: commonest[class_key(label)] for label in rising}
+
+
 def class_key(label: str) -> str:
     """A label without its case, the width of its letters, or a last full stop."""
-    return unicodedata.normalize("NFKC", label).casefold().removesuffix(".")
+    return unicodedata.normalize("NFKC", label).strip().casefold().removesuffix(".")
 
 
 def _url_key(url: str) -> str:

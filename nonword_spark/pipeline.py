@@ -5,11 +5,12 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 
 import pyarrow as pa
+from numpy.typing import ArrayLike
 
 from nonword_spark.clustering.fitting import Fit, fit_sample, with_patterns
 from nonword_spark.clustering.layout import layout
 from nonword_spark.clustering.model import Model
-from nonword_spark.clustering.pages import PAGE_COLUMNS, Pages
+from nonword_spark.clustering.pages import OTHER, PAGE_COLUMNS, Pages
 from nonword_spark.clustering.refining import needs_refining
 from nonword_spark.engine.stages import StageRunner
 from nonword_spark.engine.tasks import parallel_map
@@ -21,7 +22,7 @@ from nonword_spark.patterns.tally import ClusterSizes
 from nonword_spark.report.sentences import counted
 from nonword_spark.stages.census import CENSUS, Census
 from nonword_spark.stages.classes import CLASSES, write_classes
-from nonword_spark.stages.clusters import clusters_table, count_members, portray
+from nonword_spark.stages.clusters import clusters_table, portray
 from nonword_spark.stages.corpus import Corpus, Layer
 from nonword_spark.stages.hits import count_hits, recount_patterns
 from nonword_spark.stages.refine import refine
@@ -29,13 +30,14 @@ from nonword_spark.stages.salience import write_salience
 from nonword_spark.stages.tallies import cluster_sizes
 from nonword_spark.store.bundles import Bundle
 from nonword_spark.store.models import ASSIGNED_FROM, TrainedModel
-from nonword_spark.store.output import Output
+from nonword_spark.store.output import REPORT, Output
 from nonword_spark.store.runs import WORK
 from nonword_spark.store.schemas import ASSIGNMENTS, MAP
 from nonword_spark.store.tables import Json, write_table
+from nonword_spark.text.fingerprint import fingerprint
 from nonword_spark.topics.naming import choose_names
 
-LEARNED = ("salience", "patterns", "assignments", "clusters", "map", "model")
+LEARNED = ("salience", "patterns", "assignments", "clusters", "map", "model", REPORT)
 LEARNED_FROM = [*PAGE_COLUMNS, "copies"]
 PAGES_ON_MAP = 2000
 
@@ -50,6 +52,10 @@ class Sample:
     labelled: pa.Table
     is_whole_corpus: bool
     facts: Json
+
+    @property
+    def held_out_hashes(self) -> ArrayLike:
+        return self.held_out.hashes if self.held_out else ()
 
 
 @dataclass(frozen=True)
@@ -70,7 +76,7 @@ class Pipeline:
     def learn(self, documents: Corpus) -> Learned:
         corpus, sample = self.take_census(documents)
         fit = self._find_classes(corpus, sample)
-        patterns = self._find_patterns(corpus, fit.model)
+        patterns = self._find_patterns(corpus, sample, fit.model)
         assigned, model = self._assign(corpus, sample, fit, patterns)
         with self.runner.timed("names", "Naming the clusters"):
             model, counts = self._describe(assigned, model)
@@ -112,7 +118,7 @@ class Pipeline:
             model = fit.model
             if needs_refining(model) and not sample.is_whole_corpus:
                 for _ in range(settings.clustering.passes):
-                    model = refine(corpus, model, sample.held_out.hashes if sample.held_out else ())
+                    model = refine(corpus, model, sample.held_out_hashes)
             tables, facts = model.to_tables()
             return Bundle(tables, {"model": facts, "evidence": fit.evidence})
 
@@ -120,12 +126,12 @@ class Pipeline:
         tables, facts = self.runner.once("classes", "Finding the classes", depends_on, compute)
         return Fit(Model.from_tables(tables, facts["model"]), facts["evidence"])
 
-    def _find_patterns(self, corpus: Corpus, model: Model) -> list[Pattern]:
+    def _find_patterns(self, corpus: Corpus, sample: Sample, model: Model) -> list[Pattern]:
         settings, layer = self.job.settings.patterns, Layer(self.output.path(WORK, "pages"), CLASSES)
         classed = corpus.with_layer(layer)
 
         def score_terms() -> Bundle:
-            write_classes(corpus, model, layer)
+            write_classes(corpus, model, sample.held_out_hashes, layer)
             sizes = cluster_sizes(classed)
             salient = write_salience(classed, sizes, settings, self.output.cleared("salience"))
             return Bundle({"salient": salient}, asdict(sizes))
@@ -146,9 +152,10 @@ class Pipeline:
         self, corpus: Corpus, sample: Sample, fit: Fit, patterns: Sequence[Pattern]
     ) -> tuple[Corpus, TrainedModel]:
         layer = Layer(self.output.path("assignments"), ASSIGNMENTS)
+        text = self.job.settings.text
 
         def trained(classifier: Model) -> TrainedModel:
-            return TrainedModel(classifier, self.job.settings.text, sample.labelled)
+            return TrainedModel(classifier, text, fingerprint(text), sample.labelled)
 
         def compute() -> Bundle:
             classifier = with_patterns(fit, fit.model, sample.pages, patterns)
@@ -169,11 +176,11 @@ class Pipeline:
         }
         top_terms = {cluster: portrait.top_terms for cluster, portrait in portraits.items()}
         model = replace(model, names=kept | choose_names(unnamed, kept.values()), top_terms=top_terms)
-        sizes = count_members(assigned)
+        sizes = assigned.count_values("cluster")
         patterns = recount_patterns(assigned, model.classifier.patterns)
         write_table(self.output.cleared("clusters"), clusters_table(model, sizes, portraits))
         write_table(self.output.cleared("patterns"), patterns_to_table(patterns))
-        return model, {"clusters": len(sizes), "patterns": len(patterns)}
+        return model, {"clusters": len(sizes.keys() - {OTHER}), "patterns": len(patterns)}
 
     def _draw_map(self, sample: Sample, model: TrainedModel) -> None:
         shown = sample.documents.slice(0, PAGES_ON_MAP)

@@ -1,11 +1,13 @@
 """What `--out` may replace, what a second attempt reuses, and when a run refuses to publish."""
 
+import itertools
 import shutil
 
 import pytest
 
 from examples.make_jaguar import PAGES, jaguar_pages, write_archive
 from nonword_spark import pipeline
+from nonword_spark.store import output
 from tests.commands import EXAMPLE, manifest, nonword, outcome, refusal, rows
 
 pytestmark = pytest.mark.usefixtures("spark")
@@ -27,15 +29,52 @@ def test_a_folder_of_someone_elses_is_left_alone(tmp_path, name, flags):
 
 def test_a_run_is_replaced_only_when_asked_and_only_by_a_whole_one(example_run, tmp_path):
     out = shutil.copytree(example_run, tmp_path / "out")
-    (out / "notes.txt").write_text("mine")
+    (out / "figures").write_text("mine")
     (tmp_path / "empty.warc").write_bytes(b"")
     before = contents(out)
     assert "--overwrite" in refusal("ingest", EXAMPLE, "--out", out)
     assert "no pages" in refusal("ingest", tmp_path / "empty.warc", "--out", out, "--overwrite")
     assert contents(out) == before
     nonword("ingest", write_archive(tmp_path / "few.warc.gz", jaguar_pages(4)), "--out", out, "--overwrite")
-    assert sorted(path.name for path in out.iterdir()) == ["documents", "notes.txt", "run.json", "skipped"]
+    assert sorted(path.name for path in out.iterdir()) == ["documents", "figures", "run.json", "skipped"]
     assert len(rows(out, "documents")) == 4
+
+
+def test_a_folder_of_the_users_is_not_written_over(tmp_path):
+    nonword("ingest", EXAMPLE, "--out", tmp_path)
+    (tmp_path / "model").mkdir()
+    assert "model is not nonword's" in refusal("run", EXAMPLE, "--out", tmp_path, "--overwrite")
+
+
+def test_a_replacement_that_is_cut_short_is_finished_by_the_next_attempt(tmp_path, monkeypatch):
+    command = ["ingest", EXAMPLE, "--out", tmp_path, "--overwrite"]
+    nonword(*command)
+    interrupt(monkeypatch, "write_marked", *command, module=output, after=1)
+    nonword(*command)
+    assert len(rows(tmp_path, "documents")) == PAGES
+
+
+def test_missing_documents_are_noticed(tmp_path, monkeypatch):
+    command = ["ingest", EXAMPLE, "--out", tmp_path]
+    interrupt(monkeypatch, "write_marked", *command, module=output, after=1)
+    shutil.rmtree(tmp_path / "documents")
+    assert "1 files of documents were written, but 0" in nonword(*command, status=1).err
+    nonword(*command)
+    assert len(rows(tmp_path, "documents")) == PAGES
+
+
+def test_another_file_of_the_same_size_and_time_is_not_taken_for_the_first(tmp_path, monkeypatch):
+    first, second = (shutil.copy2(EXAMPLE, tmp_path / name) for name in ("a.warc.gz", "b.warc.gz"))
+    interrupt(monkeypatch, "write_marked", "ingest", first, "--out", tmp_path / "out", module=output, after=1)
+    nonword("ingest", second, "--out", tmp_path / "out")
+    assert {row["file"] for row in rows(tmp_path / "out", "documents")} == {str(second)}
+
+
+def test_a_glob_names_runs_as_well_as_archives(example_run, tmp_path):
+    shutil.copytree(example_run, tmp_path / "parts" / "run")
+    write_archive(tmp_path / "parts" / "few.warc.gz", jaguar_pages(4, seed=1))
+    nonword("ingest", tmp_path / "parts" / "*", "--out", tmp_path / "out")
+    assert len(rows(tmp_path / "out", "documents")) == PAGES + 4
 
 
 def test_an_input_is_never_written_over(example_run):
@@ -64,14 +103,20 @@ def test_too_much_loss_stops_the_run_and_less_is_reported(tmp_path):
     assert "photo.warc.gz" in said.out
     assert [row["file"] for row in rows(tmp_path / "out", "skipped", "file")] == [str(junk)]
     assert len(rows(tmp_path / "out", "documents")) == PAGES
+    assert "was lost" in nonword("ingest", tmp_path / "out", "--out", tmp_path / "again", status=1).err
 
 
-def interrupt(monkeypatch, step, *command):
-    def press_control_c(*_, **__):
-        raise KeyboardInterrupt
+def interrupt(monkeypatch, step, *command, module=pipeline, after=0):
+    """Press Ctrl-C when the step has been called so many times."""
+    real, calls = getattr(module, step), itertools.count()
+
+    def counted(*arguments, **named):
+        if next(calls) >= after:
+            raise KeyboardInterrupt
+        return real(*arguments, **named)
 
     with monkeypatch.context() as patched:
-        patched.setattr(pipeline, step, press_control_c)
+        patched.setattr(module, step, counted)
         nonword(*command, status=130)
 
 

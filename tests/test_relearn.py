@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 
-from examples.make_jaguar import jaguar_pages, write_archive
+from examples.make_jaguar import jaguar_pages, write_archive, write_labels
+from nonword_spark.commands import shards
 from nonword_spark.store.versions import Store
 from tests.commands import clusters_by_url, manifest, nonword, refusal, rows
 
@@ -118,6 +119,39 @@ def test_a_worse_version_is_kept_aside_until_it_is_accepted(tmp_path):
     assert Store.open(str(store)).current() == 2
 
 
+def test_an_archive_that_could_not_be_opened_is_read_the_next_night(store, tmp_path, monkeypatch):
+    tonight = write_archive(tmp_path / "2.warc.gz", jaguar_pages(10, seed=2))
+    real = shards.ingest
+
+    def while_it_is_away(*arguments):
+        away = tonight.rename(tmp_path / "away")
+        intakes = real(*arguments)
+        away.rename(tonight)
+        return intakes
+
+    with monkeypatch.context() as patched:
+        patched.setattr(shards, "ingest", while_it_is_away)
+        assert "1 unreadable" in nonword("relearn", tonight, "--store", store).out
+    assert "Read 210 pages" in nonword("relearn", tonight, "--store", store).out
+    assert "Nothing is new" in nonword("relearn", tonight, "--store", store).err
+
+
+def test_a_filter_loses_nothing_of_an_archive_that_has_left_the_input(store, tmp_path):
+    (tmp_path / "empty").mkdir()
+    (store / "shards" / ".DS_Store").touch()
+    command = ["relearn", tmp_path / "empty", "--store", store, "--set", "store.keep_versions=1"]
+    assert "Read 200 pages" not in nonword(*command, "--set", "text.min_words=72").out
+    assert "Read 200 pages" in nonword(*command).out
+
+
+def test_held_out_pages_keep_their_labels(tmp_path):
+    pages = jaguar_pages(200)
+    labels = write_labels(tmp_path / "labels.csv", pages)
+    nonword("relearn", write_archive(tmp_path / "1.warc.gz", pages), "--store", tmp_path / "store", "--labels", labels)
+    assert manifest(version(tmp_path / "store", 1))["sample"]["pages"] < 200
+    assert {row["score"] for row in rows(version(tmp_path / "store", 1), "assignments")} == {1}
+
+
 def test_a_store_in_use_is_left_alone(first_night, store):
     with Store.open(str(store)).leased():
         assert "in use" in nonword("relearn", first_night / "crawl", "--store", store, status=4).err
@@ -126,6 +160,8 @@ def test_a_store_in_use_is_left_alone(first_night, store):
 
 def test_mistakes_are_named(first_night, store, tmp_path):
     assert "not a store" in refusal("relearn", first_night / "crawl", "--store", tmp_path)
+    assert "holds an input" in refusal("relearn", store, "--store", store)
+    assert "belongs to a store" in refusal("ingest", first_night / "crawl", "--out", version(store, 1), "--overwrite")
     assert "none to go back to" in refusal("rollback", store)
     assert "no version 9" in refusal("rollback", store, "--to", 9)
     assert "kept aside" in refusal("accept", store)

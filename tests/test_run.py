@@ -107,15 +107,16 @@ def test_an_ingested_folder_gives_the_same_run(example_run, tmp_path):
 
 
 def test_a_sample_is_the_same_from_archives_and_from_documents(example_run, tmp_path):
-    changed = ["--sample", 0.5, "--set", "text.join_numbers=false"]
+    changed = ["--sample", 0.5, "--set", "text.join_numbers=false", "--set", "text.min_words=72"]
     nonword("ingest", EXAMPLE, "--out", tmp_path / "direct", *changed)
     nonword("ingest", example_run, "--out", tmp_path / "stored", *changed)
     direct, stored = (
-        [(row["url"], row["nonwords"]) for row in rows(tmp_path / name, "documents", "url")]
-        for name in ("direct", "stored")
+        [row | {"doc_id": None} for row in rows(tmp_path / name, "documents", "url")] for name in ("direct", "stored")
     )
     assert direct == stored
-    assert 40 < len(direct) == PAGES - manifest(tmp_path / "direct")["read"]["ignored"]["not_sampled"] < 80
+    ignored = manifest(tmp_path / "stored")["read"]["ignored"]
+    assert 40 < ignored["not_sampled"] < 80
+    assert 0 < len(direct) == PAGES - ignored["not_sampled"] - ignored["too_short"]
 
 
 @pytest.mark.parametrize(
@@ -163,6 +164,20 @@ def test_labels_that_miss_or_conflict_are_reported(tmp_path):
     assert "match no page: 1 (nowhere.example/a)" in said.err
     assert "more than one label: 1 (site-0.example/0/0)" in said.err
     assert manifest(tmp_path / "out")["labels"] == {"given": 10, "unmatched": 1, "conflicting": 1, "disputed_texts": 0}
+
+
+def test_a_column_of_labels_is_read_as_a_file_of_them(tmp_path):
+    typed = {
+        "a wild cat": "cat",
+        "a big cat": "cat",
+        "wild cubs": " Cat",
+        "fast car": "car",
+        "the car": "",
+        "rain": "Other",
+    }
+    (tmp_path / "pages.csv").write_text("text,label\n" + "".join(f"{text},{label}\n" for text, label in typed.items()))
+    nonword("run", tmp_path / "pages.csv", "--out", tmp_path / "out")
+    assert set(clusters_by_url(tmp_path / "out").values()) == {"cat", "car", "other"}
 
 
 def test_labels_that_all_miss_are_refused(tmp_path):

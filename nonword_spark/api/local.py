@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -32,7 +33,7 @@ class TextModel:
     trained: TrainedModel
 
     @classmethod
-    def load(cls, path: Any) -> Self:
+    def load(cls, path: str | Path) -> Self:
         """Load from a run, its `model/` folder, or a store."""
         return cls(TrainedModel.load(str(path)))
 

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -39,10 +40,10 @@ __all__ = ["Nonword", "NonwordModel", "read_crawl"]
 
 
 def read_crawl(
-    spark: SparkSession, inputs: str | Sequence[str], settings: Mapping[str, Any] | None = None
+    spark: SparkSession, inputs: str | Path | Sequence[str | Path], settings: Mapping[str, Any] | None = None
 ) -> DataFrame:
     """A row for each page, with its text; and for each skipped page or file a row whose `skipped` gives the reason."""
-    paths = [inputs] if isinstance(inputs, str) else list(map(str, inputs))
+    paths = list(map(str, [inputs] if isinstance(inputs, str | Path) else inputs))
     return crawl_frame(spark, Inputs.find(paths, Settings().changed(settings or {})).readings(slots(spark)))
 
 

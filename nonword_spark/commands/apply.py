@@ -5,14 +5,17 @@ from collections.abc import Sequence
 from nonword_spark.commands.ingest import INGESTED, read, working_in
 from nonword_spark.config import Settings
 from nonword_spark.patterns.pattern import patterns_to_table
-from nonword_spark.stages.clusters import clusters_table, count_members
+from nonword_spark.stages.clusters import clusters_table
 from nonword_spark.stages.corpus import Layer
 from nonword_spark.stages.inputs import Inputs
 from nonword_spark.store.manifest import manifest
 from nonword_spark.store.models import TrainedModel
+from nonword_spark.store.output import REPORT
 from nonword_spark.store.runs import Run
 from nonword_spark.store.schemas import ASSIGNMENTS
 from nonword_spark.store.tables import write_table
+
+APPLIED = (*INGESTED, "assignments", "clusters", "patterns", REPORT)
 
 
 def apply(
@@ -27,10 +30,10 @@ def apply(
     model = TrainedModel.load(model_path)
     settings = model.reading_settings(settings)
     inputs = Inputs.find(paths, settings, share)
-    with working_in(out, overwrite, [*paths, model_path]) as (output, runner):
+    with working_in(out, APPLIED, overwrite, [*inputs.paths, model_path]) as (output, runner):
         intake, corpus = read(inputs, output, runner, model)
-        sizes = count_members(corpus.with_layer(Layer(output.path("assignments"), ASSIGNMENTS)))
+        sizes = corpus.with_layer(Layer(output.path("assignments"), ASSIGNMENTS)).count_values("cluster")
         write_table(output.cleared("clusters"), clusters_table(model, sizes))
         write_table(output.cleared("patterns"), patterns_to_table(model.classifier.patterns))
         content = manifest("apply", settings, intake, inputs=paths, model=model_path, **runner.facts())
-        return output.commit(content, (*INGESTED, "assignments", "clusters", "patterns"))
+        return output.commit(content)

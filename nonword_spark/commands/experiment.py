@@ -30,7 +30,7 @@ TRIALS_A_TASK = 40
 
 def experiment(paths: Sequence[str], out: str, job: Job, *, overwrite: bool = False) -> Run:
     inputs, settings = Inputs.find(paths, job.settings), job.settings.experiment
-    with working_in(out, overwrite, paths) as (output, runner):
+    with working_in(out, (*INGESTED, "results", "figures"), overwrite, inputs.paths) as (output, runner):
         intake, corpus = read(inputs, output, runner)
         _, sample = Pipeline(job, output, runner).take_census(corpus)
         laboratory = Laboratory(_labelled(sample.pages, settings.pages), job.settings, job.rules)
@@ -48,7 +48,7 @@ def experiment(paths: Sequence[str], out: str, job: Job, *, overwrite: bool = Fa
         for name, image in figures(results):
             files.write_bytes(output.path("figures", f"experiment-{name}.png"), image)
         facts = sample.facts | runner.facts() | {"inputs": paths, "pages": len(laboratory.pages)}
-        return output.commit(manifest("experiment", job.settings, intake, **facts), (*INGESTED, "results", "figures"))
+        return output.commit(manifest("experiment", job.settings, intake, **facts))
 
 
 def _labelled(pages: Pages, most: int) -> Pages:

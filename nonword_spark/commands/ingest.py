@@ -7,6 +7,7 @@ from nonword_spark.config import Settings
 from nonword_spark.engine.session import spark_session
 from nonword_spark.engine.stages import StageRunner
 from nonword_spark.engine.tasks import slots
+from nonword_spark.errors import NonwordError
 from nonword_spark.report.sentences import counted
 from nonword_spark.stages import ingest as ingesting
 from nonword_spark.stages.corpus import Corpus
@@ -16,24 +17,25 @@ from nonword_spark.store.intake import Intake
 from nonword_spark.store.manifest import manifest
 from nonword_spark.store.models import TrainedModel
 from nonword_spark.store.output import Output
-from nonword_spark.store.runs import WORK, Run
-from nonword_spark.store.tables import parts_in
+from nonword_spark.store.runs import STAGES, Run, document_files
 
 INGESTED = ("documents", "skipped")
 
 
 def ingest(paths: Sequence[str], out: str, settings: Settings, *, share: float = 1, overwrite: bool = False) -> Run:
     inputs = Inputs.find(paths, settings, share)
-    with working_in(out, overwrite, paths) as (output, runner):
+    with working_in(out, INGESTED, overwrite, inputs.paths) as (output, runner):
         intake, _ = read(inputs, output, runner)
-        return output.commit(manifest("ingest", settings, intake, inputs=paths, **runner.facts()), INGESTED)
+        return output.commit(manifest("ingest", settings, intake, inputs=paths, **runner.facts()))
 
 
 @contextmanager
-def working_in(out: str, overwrite: bool, inputs: Sequence[str]) -> Iterator[tuple[Output, StageRunner]]:
-    output = Output.claim(out, overwrite=overwrite, inputs=inputs)
+def working_in(
+    out: str, results: Sequence[str], overwrite: bool, inputs: Sequence[str]
+) -> Iterator[tuple[Output, StageRunner]]:
+    output = Output.claim(out, results, overwrite=overwrite, inputs=inputs)
     with spark_session(output.target) as spark:
-        yield output, StageRunner(spark, output.path(WORK))
+        yield output, StageRunner(spark, output.path(STAGES))
 
 
 def read(
@@ -43,7 +45,7 @@ def read(
     extent = inputs.extent()
 
     def compute() -> Bundle:
-        for table in (*INGESTED, "assignments"):
+        for table in (*INGESTED, "assignments") if model else INGESTED:
             output.cleared(table)
         tasks = ingesting.tasks_for(output.folder, inputs.readings(slots(runner.spark)))
         intake = Intake.total([extent, *ingesting.ingest(runner.spark, tasks, model)])
@@ -53,4 +55,8 @@ def read(
     done = runner.once("ingest", doing, (inputs.identity(), model and model.identity()), compute)
     intake = Intake.model_validate(done.facts)
     intake.require_enough(inputs.settings.crawl.max_lost_share)
-    return intake, Corpus.of(runner.spark, parts_in(output.path("documents")))
+    try:
+        return intake, Corpus.of(runner.spark, document_files([output.folder], intake.parts))
+    except NonwordError:
+        runner.forget("ingest")
+        raise

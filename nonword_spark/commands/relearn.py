@@ -2,15 +2,17 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 
+from nonword_spark import files
 from nonword_spark.clustering.evaluation import compare_models
-from nonword_spark.commands.shards import Archive, archives_to_learn_from, ingest_shards
+from nonword_spark.commands.shards import Shard, ingest_shards
 from nonword_spark.engine.session import spark_session
 from nonword_spark.engine.stages import StageRunner, digest
+from nonword_spark.errors import UsageError
 from nonword_spark.job import Job
 from nonword_spark.patterns.rules import Rules
-from nonword_spark.pipeline import LEARNED, Pipeline
+from nonword_spark.pipeline import LEARNED, Learned, Pipeline
 from nonword_spark.stages.corpus import Corpus
 from nonword_spark.stages.inputs import Inputs
 from nonword_spark.store.changes import changes_between
@@ -18,8 +20,8 @@ from nonword_spark.store.intake import Intake
 from nonword_spark.store.manifest import manifest
 from nonword_spark.store.models import TrainedModel
 from nonword_spark.store.output import Output
-from nonword_spark.store.runs import WORK, Run, version_folder
-from nonword_spark.store.tables import read_table, write_table
+from nonword_spark.store.runs import STAGES, Run, version_folder
+from nonword_spark.store.tables import Json, read_table, write_table
 from nonword_spark.store.versions import Store
 
 log = logging.getLogger(__name__)
@@ -29,57 +31,59 @@ COMPARED = ("clusters", "patterns")
 
 def relearn(paths: Sequence[str], store_path: str, job: Job, show: Callable[[Run], None]) -> None:
     inputs = Inputs.find(paths, job.settings)
+    if any(files.is_within(path, store_path) for path in inputs.paths):
+        raise UsageError(f"--store {store_path} holds an input of this command. Choose another folder.")
     with Store.open(store_path, create=True).leased() as store:
         store.promote()
-        newest = next(reversed(store.versions().values()), None)
-        if newest and job.rules == Rules():
-            job = replace(job, rules=Rules.model_validate(newest.manifest["rules"]))
-        archives = archives_to_learn_from(inputs, newest)
-        identity = digest([archive.shard for archive in archives], job.identity())
-        if newest and newest.manifest["identity"] == identity:
-            log.info("Nothing is new since version %d.", newest.manifest["version"])
+        versions = store.versions()
+        # After a rollback, what the later versions took in is forgotten.
+        base = versions.get(store.undecided() or store.current() or 0)
+        if base and job.rules == Rules():
+            job = replace(job, rules=Rules.model_validate(base.manifest["rules"]))
+        shards = Shard.plan(store, inputs, base)
+        identity = digest([shard.name for shard in shards], job.identity())
+        if base and identity in (run.manifest["identity"] for run in (base, versions[max(versions)])):
+            log.info("Nothing is new, so no version is made.")
         else:
-            show(_next_version(store, archives, job, identity))
+            show(_next_version(store, shards, job, identity))
             store.promote()
         store.prune(job.settings.store.keep_versions)
         store.require_decided()
 
 
-def _next_version(store: Store, archives: list[Archive], job: Job, identity: str) -> Run:
+def _next_version(store: Store, shards: list[Shard], job: Job, identity: str) -> Run:
     versions, current = store.versions(), store.current()
-    number = max(versions, default=0) + 1
-    previous = _starting_point(store)
-    rules = job.rules.model_dump(mode="json")
+    number, previous = max(versions, default=0) + 1, _starting_point(store)
+    history = {
+        "version": number,
+        "replaces": current,
+        "identity": identity,
+        "rules": job.rules.model_dump(mode="json"),
+        "shards": [shard.name for shard in shards],
+        "archives": [asdict(shard.archive) for shard in shards],
+    }
     if previous:
         job = replace(job, rules=job.rules.preferring(previous.classifier.patterns))
-    output = Output.claim(version_folder(store.folder, number))
+    output = Output.claim(version_folder(store.folder, number), (*LEARNED, "changes"))
     with spark_session(store.folder) as spark:
-        runner = StageRunner(spark, output.path(WORK))
-        shards = ingest_shards(store, archives, job.settings, runner)
-        intake = Intake.total(Intake.model_validate(shard.manifest["read"]) for shard in shards)
+        runner = StageRunner(spark, output.path(STAGES))
+        made = ingest_shards(store, shards, job.settings, runner)
+        intake = Intake.total(Intake.model_validate(shard.manifest["read"]) for shard in made)
         intake.require_enough(job.settings.crawl.max_lost_share)
-        runner.depend_on([shard.manifest["finished"] for shard in shards], current)
-        corpus = Corpus.of(spark, [file for shard in shards for file in shard.document_files()])
+        runner.depend_on([shard.manifest["finished"] for shard in made], current)
+        corpus = Corpus.of(spark, [file for shard in made for file in shard.document_files()])
         learned = Pipeline(job, output, runner, previous, job.settings.store.held_out_pages).learn(corpus)
-        judged = (
-            previous
-            and learned.held_out
-            and compare_models(previous.classifier, learned.model.classifier, learned.held_out)
-        )
         before = {name: versions[current].table(name) for name in COMPARED} if current else {}
         after = {name: read_table(output.path(name)) for name in COMPARED}
         write_table(output.cleared("changes"), changes_between(before, after))
-        history = {
-            "version": number,
-            "replaces": current,
-            "comparison": judged or None,
-            "identity": identity,
-            "rules": rules,
-            "shards": [archive.shard for archive in archives],
-            "archives": [archive.record() for archive in archives],
-        }
-        content = manifest("relearn", job.settings, intake, **learned.facts, **history, **runner.facts())
-        return output.commit(content, (*LEARNED, "changes"))
+        facts = learned.facts | history | {"comparison": _compare(previous, learned)} | runner.facts()
+        return output.commit(manifest("relearn", job.settings, intake, **facts))
+
+
+def _compare(previous: TrainedModel | None, learned: Learned) -> Json | None:
+    if previous is None or learned.held_out is None:
+        return None
+    return compare_models(previous.classifier, learned.model.classifier, learned.held_out)
 
 
 def _starting_point(store: Store) -> TrainedModel | None:

@@ -15,28 +15,27 @@ from nonword_spark.stages.inputs import Inputs
 from nonword_spark.store.intake import Intake
 from nonword_spark.store.manifest import manifest
 from nonword_spark.store.output import Output
-from nonword_spark.store.runs import WORK, Run
-from nonword_spark.store.tables import parts_in
+from nonword_spark.store.runs import STAGES, Run, document_files
 
 
 def run(paths: Sequence[str], out: str, job: Job, *, share: float = 1, overwrite: bool = False) -> Run:
     inputs = Inputs.find(paths, job.settings, share)
-    with working_in(out, overwrite, paths) as (output, runner):
+    with working_in(out, INGESTED + LEARNED, overwrite, inputs.paths) as (output, runner):
         return _learn(job, output, runner, *read(inputs, output, runner), inputs=paths)
 
 
 def learn_from_frame(pages: DataFrame, out: str, job: Job) -> Run:
     """`run` on a frame of `text`, `url` and `label`, in the frame's own session."""
-    output = Output.claim(out)
+    output = Output.claim(out, INGESTED + LEARNED)
     # What a frame holds can change unseen, so nothing of an earlier attempt is reused.
-    runner = StageRunner(pages.sparkSession, output.path(WORK), last_token=uuid.uuid4().hex)
+    runner = StageRunner(pages.sparkSession, output.path(STAGES), last_token=uuid.uuid4().hex)
     for table in INGESTED:
         output.cleared(table)
     intake = ingest_frame(pages, output.folder, job.settings.text)
     intake.require_enough(job.settings.crawl.max_lost_share)
-    return _learn(job, output, runner, intake, Corpus.of(runner.spark, parts_in(output.path("documents"))))
+    return _learn(job, output, runner, intake, Corpus.of(runner.spark, document_files([output.folder], intake.parts)))
 
 
 def _learn(job: Job, output: Output, runner: StageRunner, intake: Intake, corpus: Corpus, **facts: object) -> Run:
     facts |= Pipeline(job, output, runner).learn(corpus).facts
-    return output.commit(manifest("run", job.settings, intake, **facts, **runner.facts()), INGESTED + LEARNED)
+    return output.commit(manifest("run", job.settings, intake, **facts, **runner.facts()))

@@ -1,83 +1,97 @@
-"""The archives that a store learns from, each ingested once into a shard that never changes."""
+"""Ingest each archive of a store once, into a shard that never changes."""
 
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
+from typing import Self
 
 from nonword_spark import files
 from nonword_spark.config import Settings
 from nonword_spark.engine.stages import StageRunner, digest
 from nonword_spark.engine.tasks import slots
-from nonword_spark.errors import UsageError
 from nonword_spark.report.sentences import counted
 from nonword_spark.stages.ingest import ingest, tasks_for
 from nonword_spark.stages.inputs import Inputs, reading_identity
 from nonword_spark.store.formats import write_marked
+from nonword_spark.store.history import Archive, merge_history
 from nonword_spark.store.intake import Intake
 from nonword_spark.store.manifest import manifest
-from nonword_spark.store.runs import MANIFEST, Run
-from nonword_spark.store.tables import Json
+from nonword_spark.store.runs import MANIFEST, Run, remove_run
 from nonword_spark.store.versions import Store
-
-NANOSECONDS_A_DAY = 86_400 * 10**9
 
 
 @dataclass(frozen=True)
-class Archive:
-    path: str
-    size: int
-    modified: int
-    shard: str
-    inputs: Inputs | None = field(default=None, compare=False)
-    """How to read it; None for an archive that only the store remembers."""
-    earlier_shard: str = ""
+class Shard:
+    name: str
+    archive: Archive
+    inputs: Inputs | None
+    """How to read the archive; None if it has left the input."""
 
-    def record(self) -> Json:
-        return {"path": self.path, "size": self.size, "modified": self.modified}
-
-
-def archives_to_learn_from(inputs: Inputs, newest: Run | None) -> list[Archive]:
-    """Those of the last version, with new and changed ones from the input, as far as the window reaches back."""
-    settings = inputs.settings
-    reading = reading_identity(settings)
-
-    def archive(path: str, size: int, modified: int, own: Inputs | None, earlier_shard: str = "") -> Archive:
-        return Archive(path, size, modified, digest(path, size, modified, reading), own, earlier_shard)
-
-    history = zip(newest.manifest["archives"], newest.manifest["shards"], strict=True) if newest else ()
-    found = [
-        *(archive(**record, own=None, earlier_shard=shard) for record, shard in history),
-        *(archive(one.file, one.size, one.modified, Inputs([one], [], settings)) for one in inputs.sources),
-        *(archive(files.redact(run.folder), 0, run.finished_ns(), Inputs([], [run], settings)) for run in inputs.runs),
-    ]
-    latest = sorted({one.path: one for one in found}.values(), key=lambda one: one.path)
-    if not latest:
-        raise UsageError("The input holds no finished archive, and the store has none yet.")
-    if (days := settings.store.window_days) is None:
-        return latest
-    oldest = max(one.modified for one in latest) - days * NANOSECONDS_A_DAY
-    return [one for one in latest if one.modified >= oldest]
+    @classmethod
+    def plan(cls, store: Store, inputs: Inputs, base: Run | None) -> list[Self]:
+        """The shards of the version after `base`."""
+        settings = inputs.settings
+        given = [
+            *((Archive(one.file, one.size, one.modified), Inputs([one], [], settings)) for one in inputs.sources),
+            *(
+                (Archive(files.redact(run.folder), 0, run.finished_ns()), Inputs([], [run], settings))
+                for run in inputs.runs
+            ),
+        ]
+        known = [Archive(**record) for record in base.manifest["archives"]] if base else []
+        readers, reading = {archive.path: own for archive, own in given}, reading_identity(settings)
+        may_have_failed = bool(base and base.manifest["read"]["skipped"].get("unreadable"))
+        shards = []
+        for archive in merge_history(known, [archive for archive, _ in given], settings.store.window_days):
+            own = readers.get(archive.path)
+            if own and may_have_failed and _deserves_another_read(store, archive, own):
+                archive = replace(archive, failed_reads=archive.failed_reads + 1)
+            name = digest(archive.path, archive.state, archive.failed_reads, reading)
+            shards.append(cls(name, replace(archive, first_shard=name) if own else archive, own))
+        return shards
 
 
-def ingest_shards(store: Store, archives: list[Archive], settings: Settings, runner: StageRunner) -> list[Run]:
-    """Each archive's shard, made now if it is missing."""
-    folders = [store.shard_folder(archive.shard) for archive in archives]
+def ingest_shards(store: Store, shards: list[Shard], settings: Settings, runner: StageRunner) -> list[Run]:
+    """The shards, made now where they are missing."""
+    folders = [store.shard_folder(shard.name) for shard in shards]
+    in_use = store.shards_in_use()
     with ThreadPoolExecutor() as pool:
         missing = {
-            folder: archive.inputs or Inputs([], [Run.open(store.shard_folder(archive.earlier_shard))], settings)
-            for archive, folder, shard in zip(archives, folders, pool.map(Run.find, folders), strict=True)
-            if shard is None
+            folder: shard.inputs or Inputs([], [Run.open(store.shard_folder(shard.archive.first_shard))], settings)
+            for shard, folder, made in zip(shards, folders, pool.map(Run.find, folders), strict=True)
+            if made is None or (shard.inputs and _was_unreadable(made) and shard.name not in in_use)
         }
-        with runner.timed("ingest", f"Reading {counted(len(missing), 'new or changed file')} of {len(archives):,}"):
-            list(pool.map(files.delete, missing))
-            share_of_slots = -(-slots(runner.spark) // max(len(missing), 1))
-            tasks = [
-                task for folder, own in missing.items() for task in tasks_for(folder, own.readings(share_of_slots))
-            ]
-            intakes = defaultdict(list)
-            for task, intake in zip(tasks, ingest(runner.spark, tasks), strict=True):
-                intakes[task.folder].append(intake)
-            for folder, own in missing.items():
-                intake = Intake.total([own.extent(), *intakes[folder]])
-                write_marked(files.join(folder, MANIFEST), manifest("ingest", settings, intake))
+        with runner.timed("ingest", f"Reading {counted(len(missing), 'new or changed file')} of {len(shards):,}"):
+            list(pool.map(remove_run, missing))
+            _ingest(missing, runner)
         return list(pool.map(Run.open, folders))
+
+
+def _ingest(inputs_by_folder: dict[str, Inputs], runner: StageRunner) -> None:
+    share_of_slots = -(-slots(runner.spark) // max(len(inputs_by_folder), 1))
+    tasks = [
+        task for folder, own in inputs_by_folder.items() for task in tasks_for(folder, own.readings(share_of_slots))
+    ]
+    intakes = defaultdict(list)
+    for task, intake in zip(tasks, ingest(runner.spark, tasks), strict=True):
+        intakes[task.folder].append(intake)
+    for folder, own in inputs_by_folder.items():
+        intake = Intake.total([own.extent(), *intakes[folder]])
+        write_marked(files.join(folder, MANIFEST), manifest("ingest", own.settings, intake) | {"results": []})
+
+
+def _was_unreadable(shard: Run) -> bool:
+    return "unreadable" in shard.manifest["read"]["skipped"]
+
+
+def _deserves_another_read(store: Store, archive: Archive, inputs: Inputs) -> bool:
+    """Whether an archive that could not be opened then can be now."""
+    if not (
+        archive.first_shard and inputs.sources and _was_unreadable(Run.open(store.shard_folder(archive.first_shard)))
+    ):
+        return False
+    try:
+        with files.open_stream(inputs.sources[0].path) as stream:
+            return bool(stream.read(1))
+    except OSError:
+        return False

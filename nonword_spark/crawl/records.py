@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any, Self
 
 # Every other reason for a `Skip` counts as lost input.
 HARMLESS_REASONS = frozenset({"empty", "other_file"})
 # The `Ignored` reason of the records of a WAT file, which describe pages but hold none.
 WAT_REASON = "wat_metadata"
+NOT_SAMPLED = "not_sampled"
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +25,10 @@ class Page:
     record_id: str = ""
     file: str = ""
     offset: int = 0
+
+    @classmethod
+    def of_text(cls, text: str, url: str, **details: Any) -> Self:
+        return cls(url, text.encode(), False, "text/plain; charset=utf-8", **details)
 
 
 @dataclass(frozen=True, slots=True)

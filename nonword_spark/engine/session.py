@@ -18,6 +18,7 @@ from pyspark.sql import SparkSession
 
 from nonword_spark import files
 from nonword_spark.engine.failures import explained
+from nonword_spark.engine.machine import usable_cores
 from nonword_spark.engine.preflight import check_executors
 from nonword_spark.errors import UsageError
 
@@ -67,8 +68,7 @@ def local_session(log_file: str) -> Iterator[SparkSession]:
     _require_java()
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     os.environ["SPARK_LOCAL_HOSTNAME"] = "localhost"
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    conf = SparkConf(loadDefaults=False).setAll(list((DEFAULTS | _local_settings(cores)).items()))
+    conf = SparkConf(loadDefaults=False).setAll(list((DEFAULTS | _local_settings(usable_cores())).items()))
     with Path(log_file).open("wb") as log, ThreadPoolExecutor(1) as launcher:
         # In a thread that Ctrl-C does not reach: a JVM whose launch is cut short never exits.
         launch = launcher.submit(launch_gateway, conf, {"stdout": log, "stderr": log, "start_new_session": True})
@@ -99,12 +99,10 @@ def _local_master(cores: str) -> str:
 
 
 def _local_settings(cores: int) -> dict[str, str]:
-    machine = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 20
-    # Text never enters the JVM, so most of the memory is left to the Python workers.
-    heap = max(512, min(machine // 4, 512 * cores))
     return {
         "spark.master": _local_master(str(cores)),
-        "spark.driver.memory": f"{heap}m",
+        # Text never enters the JVM, so most of the memory is left to the Python workers.
+        "spark.driver.memory": f"{512 * cores}m",
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
         # The JVM has so little to do that its optimising compiler would take more time than it saves.

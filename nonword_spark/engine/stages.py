@@ -48,13 +48,16 @@ class StageRunner:
             log.info("%s: already done", doing)
             self.reused.append(stage)
         else:
-            files.delete(index_file)
+            self.forget(stage)
             with self.timed(stage, doing):
                 tables, facts = compute()
             kept = Bundle(tables, {"key": key, "token": uuid.uuid4().hex, "result": facts})
             write_bundle(index_file, kept)
         self.last_token = kept.facts["token"]
         return Bundle(kept.tables, kept.facts["result"])
+
+    def forget(self, stage: str) -> None:
+        files.delete(files.join(self.folder, stage, "stage.json"))
 
     @contextmanager
     def timed(self, stage: str, doing: str) -> Iterator[None]:

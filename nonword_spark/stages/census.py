@@ -1,6 +1,5 @@
 """Stage 2: give each page its label, find its copies, and choose the sample that the driver learns from."""
 
-import logging
 from dataclasses import dataclass
 from functools import partial
 
@@ -14,11 +13,11 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from nonword_spark import files
 from nonword_spark.clustering.settings import ClusteringSettings
 from nonword_spark.labels import Labels
+from nonword_spark.stages import labelling
 from nonword_spark.stages.corpus import PLACE, Corpus, Layer
+from nonword_spark.stages.labelling import Labeller
 from nonword_spark.store.bundles import Bundle
 from nonword_spark.store.tables import Json, write_part
-
-log = logging.getLogger(__name__)
 
 # `copies` is 0 for every exact duplicate but one, so that they count once.
 CENSUS = pa.schema({"copies": pa.int64(), "label": pa.string()})
@@ -44,9 +43,9 @@ class Census:
 
     def take(self, corpus: Corpus, layer: Layer) -> Bundle:
         """Write the layer. The result has the places of the `sample` and `held_out` pages, and the `labelled` ones."""
-        facts = _check_labels(corpus, self.labels) if self.labels else {}
+        labeller, facts = self._labeller(corpus)
         files.delete(layer.folder)
-        counted = _count_copies(corpus.scan(KEY_COLUMNS, self._keys, KEYS))
+        counted = _count_copies(corpus.scan(KEY_COLUMNS, partial(_keys, labeller), KEYS))
         distinct = counted.groupBy("part").applyInArrow(lambda part: _write(layer, part), from_arrow_schema(CANDIDATES))
         ranked = distinct.withColumn("rank", f.row_number().over(Window.partitionBy("label").orderBy("content_hash")))
         enough = self.settings.sample_pages + self.held_out_pages + 1
@@ -58,22 +57,18 @@ class Census:
         tables = {
             "sample": sample,
             "held_out": candidates.filter(held_out),
-            "labelled": learned.filter(learned["label"].is_valid()).select(["content_hash", "label"]),
+            "labelled": candidates.filter(candidates["label"].is_valid()).select(["content_hash", "label"]),
         }
         return Bundle(tables, facts | {"sample": {"pages": len(sample), "is_whole_corpus": is_whole}})
 
-    def _keys(self, documents: pa.RecordBatch) -> pa.RecordBatch:
+    def _labeller(self, corpus: Corpus) -> tuple[Labeller, Json]:
         if self.labels:
-            labels, _ = self.labels.look_up(documents["url"], documents["host"])
-        else:
-            labels = documents["label"] if self.use_stored_labels else pa.nulls(len(documents), pa.string())
-        terms = pc.add(documents["word_counts"].value_lengths(), documents["nonword_counts"].value_lengths())
-        return documents.drop_columns("label").append_column("label", labels).append_column("terms", terms)
+            return labelling.from_file(corpus, self.labels)
+        return labelling.from_column(corpus) if self.use_stored_labels else (labelling.no_labels, {})
 
     def _held_out(self, candidates: pa.Table) -> np.ndarray:
-        chosen = (candidates["content_hash"].to_numpy() % ONE_HELD_OUT_IN == 0) & (
-            candidates["rank"].to_numpy() > FIRST_OF_EACH_LABEL
-        )
+        hashes, ranks = candidates["content_hash"].to_numpy(), candidates["rank"].to_numpy()
+        chosen = (hashes % ONE_HELD_OUT_IN == 0) & (ranks > FIRST_OF_EACH_LABEL)
         return chosen & (np.cumsum(chosen) <= self.held_out_pages)
 
     def _sampled(self, candidates: pa.Table) -> np.ndarray:
@@ -88,6 +83,11 @@ class Census:
             spent_before = costs[chosen].sum(axis=0) + np.cumsum(costs[queue], axis=0) - costs[queue]
             chosen[queue[(spent_before < share * budget).all(axis=1)]] = True
         return chosen
+
+
+def _keys(labeller: Labeller, documents: pa.RecordBatch) -> pa.RecordBatch:
+    terms = pc.add(documents["word_counts"].value_lengths(), documents["nonword_counts"].value_lengths())
+    return documents.drop_columns("label").append_column("label", labeller(documents)).append_column("terms", terms)
 
 
 def _count_copies(keys: DataFrame) -> DataFrame:
@@ -106,23 +106,3 @@ def _count_copies(keys: DataFrame) -> DataFrame:
 def _write(layer: Layer, part: pa.Table) -> pa.Table:
     write_part(layer.file(part["part"][0].as_py()), part.sort_by("row").select(CENSUS.names).cast(CENSUS))
     return part.filter(pc.field("copies") > 0).select(CANDIDATES.names)
-
-
-def _check_labels(corpus: Corpus, labels: Labels) -> Json:
-    schema = pa.schema(
-        {"url": pa.string(), "content_hash": pa.int64(), "label": pa.string(), "keys": pa.list_(pa.string())}
-    )
-    labelled = corpus.scan(["url", "host", "content_hash"], partial(_labelled, labels), schema)
-    counts = labels.report(labelled.select(f.explode("keys")).distinct().toArrow()[0].to_pylist())
-    texts = labelled.groupBy("content_hash").agg(
-        f.min("url").alias("url"), (f.min("label") != f.max("label")).alias("disputed")
-    )
-    (disputed,) = texts.where("disputed").agg(f.count("url"), f.min("url")).collect()
-    if disputed[0]:
-        log.warning("Texts left unlabelled, as their copies have different labels: %d (such as %s)", *disputed)
-    return {"labels": counts | {"disputed_texts": disputed[0]}}
-
-
-def _labelled(labels: Labels, documents: pa.RecordBatch) -> pa.RecordBatch:
-    names, keys = labels.look_up(documents["url"], documents["host"])
-    return documents.append_column("label", names).append_column("keys", keys).filter(names.is_valid())

@@ -1,6 +1,6 @@
 """The last stage: count each cluster's pages, and name it from a bounded number of them."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -14,7 +14,7 @@ from nonword_spark.clustering.model import Model
 from nonword_spark.clustering.pages import OTHER
 from nonword_spark.config import Settings
 from nonword_spark.engine.tasks import parallel_map
-from nonword_spark.stages.corpus import PLACE, Corpus, Part
+from nonword_spark.stages.corpus import PLACE, Corpus
 from nonword_spark.store.models import TrainedModel
 from nonword_spark.store.schemas import CLUSTERS
 from nonword_spark.store.tables import Json
@@ -32,13 +32,6 @@ class Portrait:
     description: Description
     top_terms: list[str]
     pages: list[Json]
-
-
-def count_members(assigned: Corpus) -> Counter[str]:
-    def count(part: Part) -> Counter[str]:
-        return Counter(cluster for pages in part.batches(["cluster"]) for cluster in pages["cluster"].to_pylist())
-
-    return sum(parallel_map(assigned.spark, count, assigned.parts), Counter())
 
 
 def portray(assigned: Corpus, model: Model, settings: Settings) -> dict[str, Portrait]:

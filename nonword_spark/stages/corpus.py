@@ -4,6 +4,7 @@ Executors read the Parquet files themselves, so that text never enters the JVM a
 What a stage finds out about each page is a layer: a folder of small files that match the documents row for row.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -83,6 +84,14 @@ class Corpus:
     def scan(self, columns: Sequence[str], function: Callable[[pa.RecordBatch], Rows], schema: pa.Schema) -> DataFrame:
         """The rows that the function makes from each batch."""
         return self.fold(columns, partial(map, function), schema)
+
+    def count_values(self, column: str) -> Counter[str]:
+        """For a column with few distinct values. Nulls are not counted."""
+
+        def count(part: Part) -> Counter[str]:
+            return Counter(value for pages in part.batches([column]) for value in pages[column].drop_null().to_pylist())
+
+        return sum(parallel_map(self.spark, count, self.parts), Counter())
 
     def write_layer(self, layer: Layer, columns: Sequence[str], function: Callable[[pa.RecordBatch], Rows]) -> None:
         def write_part(part: Part) -> None:

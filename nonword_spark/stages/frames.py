@@ -47,7 +47,7 @@ def ingest_frame(pages: DataFrame, folder: str, settings: TextSettings) -> Intak
 
 def _documents(batches: Iterable[pa.RecordBatch], settings: TextSettings) -> Iterator[Item]:
     pages = (
-        Page(row["url"] or "", (row["text"] or "").encode(), False, "text/plain; charset=utf-8", label=row["label"])
+        Page.of_text(row["text"] or "", row["url"] or "", label=row["label"])
         for batch in batches
         for row in batch.to_pylist()
     )

@@ -38,7 +38,7 @@ def ingest(spark: SparkSession, tasks: Sequence[Task], model: TrainedModel | Non
 
 
 def write_task(model: TrainedModel | None, task: Task) -> Intake:
-    intake, skips = Intake(), []
+    intake, skips = Intake(parts=1), []
     with ExitStack() as writers:
         write_documents = writers.enter_context(part_writer(task.file("documents"), DOCUMENTS))
         if model:

@@ -1,38 +1,36 @@
 """What a command was given to read: archives and tables, and the documents of earlier runs."""
 
 import logging
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import partial
 from typing import Self, TypeAlias
 
-import numpy as np
 import pyarrow as pa
 from pyspark import TaskContext
+from xxhash import xxh3_64_intdigest
 
 from nonword_spark import files
 from nonword_spark.config import Settings
 from nonword_spark.crawl.reading import read_split
-from nonword_spark.crawl.records import Ignored, Page, Skip
+from nonword_spark.crawl.records import NOT_SAMPLED, Ignored, Page, Skip
 from nonword_spark.crawl.sources import Source, find_sources
 from nonword_spark.crawl.splits import Split, plan_tasks
 from nonword_spark.errors import UsageError
+from nonword_spark.stages.stored import read_documents, read_skips
 from nonword_spark.store.formats import read_marked
 from nonword_spark.store.intake import Intake
-from nonword_spark.store.runs import MANIFEST, STARTED, STORE_MARK, Run, refuse_unfinished
-from nonword_spark.store.schemas import DOCUMENTS
-from nonword_spark.store.tables import read_batches, read_part
+from nonword_spark.store.runs import MANIFEST, STARTED, STORE_MARK, Run
 from nonword_spark.text.documents import build_documents
 from nonword_spark.text.fingerprint import fingerprint
-from nonword_spark.text.terms import count_terms
 
 log = logging.getLogger(__name__)
 
 Item: TypeAlias = pa.RecordBatch | Skip | Ignored
 Reading = Callable[[], Iterator[Item]]
 
-NOT_SAMPLED = "not_sampled"
+MARKS = (MANIFEST, STARTED, STORE_MARK)
 
 
 @dataclass(frozen=True)
@@ -46,18 +44,28 @@ class Inputs:
     def find(cls, paths: Sequence[str], settings: Settings, share: float = 1.0) -> Self:
         if not 0 < share <= 1:
             raise UsageError(f"--sample is a share above 0 and up to 1, such as 0.1; not {share}")
-        folders = sorted({files.absolute(path) for path in paths if _is_folder(path)})
-        runs = {folder: run for folder in folders if (run := Run.find(folder))}
-        for folder in set(folders) - runs.keys():
-            refuse_unfinished(folder)
-        archives = [path for path in paths if files.absolute(path) not in runs]
+        named = {files.absolute(path) for path in paths}
+        folders = {path for path in named if _is_folder(path) and _is_ours(path)}
+        archives = [path for path in paths if files.absolute(path) not in folders]
         sources = find_sources(archives, settings.crawl) if archives else []
-        return cls(_outside_our_folders(sources), list(runs.values()), settings, share)
+        # Our own output, perhaps this very command's, is input only if a path or a glob names it.
+        inside = _our_folders(sources)
+        folders |= {folder for folder in inside if any(_matches(folder, pattern) for pattern in named)}
+        if passed_over := [folder for folder in inside if not any(files.is_within(folder, run) for run in folders)]:
+            log.warning("%s is nonword's own output. It is read only if you name it.", passed_over[0])
+        prefixes = tuple(f"{folder}/" for folder in inside)
+        sources = [source for source in sources if source.named or not source.path.startswith(prefixes)]
+        return cls(sources, [Run.open(folder) for folder in sorted(folders)], settings, share)
+
+    @property
+    def paths(self) -> list[str]:
+        return [*(source.path for source in self.sources), *(run.folder for run in self.runs)]
 
     def identity(self) -> object:
         """All that the documents depend on."""
+        archives = [(source.file, source.size, source.modified, source.named) for source in self.sources]
         stored = [(run.folder, run.manifest["finished"]) for run in self.runs]
-        return self.sources, stored, self.share, reading_identity(self.settings)
+        return archives, stored, self.share, reading_identity(self.settings)
 
     def extent(self) -> Intake:
         earlier = [Intake.model_validate(run.manifest["read"]) for run in self.runs]
@@ -68,16 +76,16 @@ class Inputs:
 
     def readings(self, slots: int) -> list[Reading]:
         """What each task reads."""
+        is_sampled, text = partial(_is_sampled, self.share), self.settings.text
         readings: list[Reading] = [
-            partial(_read_archives, splits, self.settings, self.share)
+            partial(_read_archives, splits, is_sampled, self.settings)
             for splits in plan_tasks(self.sources, self.settings.crawl, slots)
         ]
         for run in self.runs:
-            recount = run.manifest["tokeniser"] != fingerprint(self.settings.text)
-            readings += [
-                partial(_read_stored, file, recount, self.settings, self.share) for file in run.document_files()
-            ]
-            readings.append(partial(_read_skips, run.skipped_files()))
+            made_under = run.manifest["tokeniser"], run.manifest["settings"]["text"]
+            other_settings = None if made_under == (fingerprint(text), text.model_dump(mode="json")) else text
+            readings += [partial(read_documents, file, is_sampled, other_settings) for file in run.document_files()]
+            readings.append(partial(read_skips, run.skipped_files()))
         return readings
 
 
@@ -87,54 +95,35 @@ def reading_identity(settings: Settings) -> object:
     return limits, settings.text.model_dump(), fingerprint(settings.text)
 
 
-def _outside_our_folders(sources: list[Source]) -> list[Source]:
-    """A run or a store that lies inside an input folder, perhaps this command's own, is no input."""
-    ours = tuple(
-        source.path.removesuffix(mark)
-        for source in sources
-        for mark in (MANIFEST, STARTED, STORE_MARK)
-        if source.path.endswith(f"/{mark}") and read_marked(source.path)
-    )
-    if ours:
-        log.info("Passing over nonword's own output in %s", min(ours))
-    return [source for source in sources if source.named or not source.path.startswith(ours)]
-
-
 def _is_folder(path: str) -> bool:
     return not files.is_http(path) and files.is_folder(path)
 
 
-def _is_sampled(url: str, share: float) -> bool:
-    # The multiplication spreads the checksums of URLs that differ in one digit.
-    return share == 1 or zlib.crc32(url.encode(errors="replace")) * 2654435761 % 2**32 < share * 2**32
+def _is_ours(folder: str) -> bool:
+    return any(read_marked(files.join(folder, mark)) for mark in MARKS)
 
 
-def _read_archives(splits: Sequence[Split], settings: Settings, share: float) -> Iterator[Item]:
+def _our_folders(sources: Sequence[Source]) -> list[str]:
+    marked = {
+        source.path.removesuffix(f"/{mark}") for source in sources for mark in MARKS if source.path.endswith(f"/{mark}")
+    }
+    return sorted(folder for folder in marked if _is_folder(folder) and _is_ours(folder))
+
+
+def _matches(folder: str, pattern: str) -> bool:
+    return folder.count("/") == pattern.count("/") and fnmatchcase(folder, pattern)
+
+
+def _is_sampled(share: float, url: str) -> bool:
+    return share == 1 or xxh3_64_intdigest(url.encode(errors="replace")) < share * 2**64
+
+
+def _read_archives(splits: Sequence[Split], is_sampled: Callable[[str], bool], settings: Settings) -> Iterator[Item]:
     records = (
-        Ignored(NOT_SAMPLED) if isinstance(record, Page) and not _is_sampled(record.url, share) else record
+        Ignored(NOT_SAMPLED) if isinstance(record, Page) and not is_sampled(record.url) else record
         for split in splits
         for record in read_split(split, settings.crawl)
     )
     # The first attempt may have died in the native parser.
     task = TaskContext.get()
     return build_documents(records, settings.text, isolate=task is not None and task.attemptNumber() > 0)
-
-
-def _read_stored(file: str, recount: bool, settings: Settings, share: float) -> Iterator[Item]:
-    for documents in read_batches(file):
-        sampled = np.array([_is_sampled(url, share) for url in documents["url"].to_pylist()])
-        spoken = np.isin(documents["language"].to_pylist(), settings.text.languages) | (not settings.text.languages)
-        yield Ignored(NOT_SAMPLED, int((~sampled).sum()))
-        yield Ignored("other_language", int((sampled & ~spoken).sum()))
-        kept = documents.filter(sampled & spoken).cast(DOCUMENTS)
-        yield _recounted(kept, settings) if recount else kept
-
-
-def _recounted(documents: pa.RecordBatch, settings: Settings) -> pa.RecordBatch:
-    words, nonwords = count_terms(documents["text"], documents["language"].to_pylist(), settings.text)
-    others = documents.drop_columns(["words", "word_counts", "nonwords", "nonword_counts"]).columns
-    return pa.record_batch([*others, *words.to_columns(), *nonwords.to_columns()], DOCUMENTS)
-
-
-def _read_skips(skipped_files: Sequence[str]) -> Iterator[Item]:
-    return (Skip(**row) for file in skipped_files for row in read_part(file).to_pylist())

@@ -17,6 +17,8 @@ EXAMPLES = 5
 class Intake(BaseModel):
     files: int = 0
     bytes: int = 0
+    parts: int = 0
+    """Files of documents written."""
     documents: int = 0
     truncated: int = 0
     languages: Counter[str] = Field(default_factory=Counter)

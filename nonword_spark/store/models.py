@@ -14,7 +14,7 @@ from nonword_spark import files
 from nonword_spark.clustering.model import Model
 from nonword_spark.clustering.pages import PAGE_COLUMNS, Pages
 from nonword_spark.config import Settings
-from nonword_spark.errors import UsageError
+from nonword_spark.errors import NonwordError, UsageError
 from nonword_spark.patterns.matching import Matcher
 from nonword_spark.store.bundles import Bundle, read_bundle, write_bundle
 from nonword_spark.store.runs import Run, refuse_unfinished
@@ -32,6 +32,7 @@ ASSIGNED_FROM = ["doc_id", "url", *PAGE_COLUMNS]
 class TrainedModel:
     classifier: Model
     text: TextSettings
+    tokeniser: str
     labelled: pa.Table
     """The `content_hash` and `label` of the pages that the user labelled."""
     names: dict[str, str] = field(default_factory=dict)
@@ -71,7 +72,7 @@ class TrainedModel:
             "names": self.names,
             "top_terms": self.top_terms,
             "text": self.text.model_dump(mode="json"),
-            "tokeniser": fingerprint(self.text),
+            "tokeniser": self.tokeniser,
             "classifier": classifier,
         }
         write_bundle(files.join(folder, INDEX), Bundle(tables | {"labelled": self.labelled}, facts))
@@ -83,8 +84,8 @@ class TrainedModel:
         folder = files.join(run.folder, "model") if run else files.absolute(path)
         try:
             bundle = read_bundle(files.join(folder, INDEX))
-        except (OSError, pa.ArrowInvalid) as error:
-            raise UsageError(f"The model in {path} is damaged: {error}") from None
+        except (OSError, NonwordError) as error:
+            raise UsageError(f"The model cannot be read. {error}") from None
         if bundle is None:
             refuse_unfinished(path)
             raise UsageError(f"{path} holds no model. Name the folder of a run, its model/, or a store.")
@@ -93,4 +94,11 @@ class TrainedModel:
         if facts["tokeniser"] != fingerprint(text):
             log.warning("%s was learned with another tokeniser, so some pages may be assigned differently.", path)
         labelled = tables.pop("labelled")
-        return cls(Model.from_tables(tables, facts["classifier"]), text, labelled, facts["names"], facts["top_terms"])
+        return cls(
+            Model.from_tables(tables, facts["classifier"]),
+            text,
+            facts["tokeniser"],
+            labelled,
+            facts["names"],
+            facts["top_terms"],
+        )

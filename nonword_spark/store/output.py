@@ -8,13 +8,10 @@ from nonword_spark import files
 from nonword_spark.errors import UsageError
 from nonword_spark.report.page import write_report
 from nonword_spark.store.formats import read_marked, write_marked
-from nonword_spark.store.runs import MANIFEST, STARTED, WORK, Run
+from nonword_spark.store.runs import MANIFEST, STAGES, STARTED, WORK, Run
 from nonword_spark.store.tables import Json
 
-RESULTS = (
-    *("documents", "skipped", "salience", "patterns", "assignments", "clusters", "map", "changes", "model"),
-    *("results", "figures", "report.html"),
-)
+REPORT = "report.html"
 
 
 @dataclass(frozen=True)
@@ -22,24 +19,33 @@ class Output:
     target: str
     folder: str
     """Where the run is built: the target, or a folder inside it while the target holds an earlier run."""
+    results: Sequence[str]
+    """The names that this command writes."""
+    owned: Sequence[str]
+    """Those, and the names that earlier commands wrote here. Nothing else is ever removed."""
 
     @classmethod
-    def claim(cls, path: str, *, overwrite: bool = False, inputs: Sequence[str] = ()) -> Self:
+    def claim(cls, path: str, results: Sequence[str], *, overwrite: bool = False, inputs: Sequence[str] = ()) -> Self:
         target = files.absolute(path)
-        if any(f"{files.absolute(name)}/".startswith(f"{target}/") for name in inputs):
+        if any(files.is_within(name, target) for name in inputs):
             raise UsageError(f"--out {path} holds an input of this command. Choose another folder.")
         if files.exists(target) and not files.is_folder(target):
             raise UsageError(f"--out {path} is a file. Name a new folder.")
-        finished = read_marked(files.join(target, MANIFEST))
-        if finished and not overwrite:
-            raise UsageError(f"{path} already holds a run. Add --overwrite to replace it.")
-        if not finished and not read_marked(files.join(target, STARTED)) and _holds_files(target):
+        finished, started = (read_marked(files.join(target, mark)) for mark in (MANIFEST, STARTED))
+        if finished and (not overwrite or "version" in finished):
+            advice = "It belongs to a store." if "version" in finished else "Add --overwrite to replace it."
+            raise UsageError(f"{path} already holds a run. {advice}")
+        if not (finished or started) and _holds_files(target):
             raise UsageError(f"{path} is not empty and is not a run of nonword's. Choose another folder.")
+        earlier = {name for mark in (finished, started) if mark for name in mark["results"]}
+        if in_the_way := sorted(set(files.names_in(target)) & set(results) - earlier):
+            raise UsageError(f"{files.join(path, in_the_way[0])} is not nonword's, and would be written over. Move it.")
+        owned = sorted(earlier | set(results))
         try:
-            write_marked(files.join(target, STARTED), {})
+            write_marked(files.join(target, STARTED), {"results": owned})
         except OSError as error:
             raise UsageError(f"--out {path} cannot be written: {error.strerror or error}") from None
-        return cls(target, files.join(target, WORK, "next") if finished else target)
+        return cls(target, files.join(target, WORK, "next") if finished else target, results, owned)
 
     def path(self, *names: str) -> str:
         return files.join(self.folder, *names)
@@ -49,21 +55,26 @@ class Output:
         files.delete(self.path(*names))
         return self.path(*names)
 
-    def commit(self, manifest: Json, written: Sequence[str]) -> Run:
-        """Make the named results the target's only ones. The manifest goes last: it says that the run is whole."""
-        if "clusters" in written:
+    def commit(self, manifest: Json) -> Run:
+        """Make this command's results the target's only ones. The manifest goes last: it says that they are whole."""
+        if REPORT in self.results:
             write_report(Run(self.folder, manifest))
-            written = [*written, "report.html"]
-        files.delete(files.join(self.target, MANIFEST))
-        for name in RESULTS:
-            if name not in written or self.folder != self.target:
-                files.delete(files.join(self.target, name))
-            if name in written and self.folder != self.target:
-                files.move(self.path(name), files.join(self.target, name))
-            _remove_drafts(files.join(self.target, name))
-        write_marked(files.join(self.target, MANIFEST), manifest)
+        if self.folder != self.target:
+            self._move_into_place()
+        for name in self.owned:
+            (_remove_drafts if name in self.results else files.delete)(files.join(self.target, name))
+        write_marked(files.join(self.target, MANIFEST), manifest | {"results": list(self.results)})
         files.delete(files.join(self.target, WORK))
         return Run.open(self.target)
+
+    def _move_into_place(self) -> None:
+        # The records of finished stages must not outlive the tables that they speak of.
+        for folder in self.folder, self.target:
+            files.delete(files.join(folder, STAGES))
+        files.delete(files.join(self.target, MANIFEST))
+        for name in self.results:
+            files.delete(files.join(self.target, name))
+            files.move(self.path(name), files.join(self.target, name))
 
 
 def _remove_drafts(table: str) -> None:

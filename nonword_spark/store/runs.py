@@ -7,7 +7,7 @@ from typing import Self
 import pyarrow as pa
 
 from nonword_spark import files
-from nonword_spark.errors import UsageError
+from nonword_spark.errors import NonwordError, UsageError
 from nonword_spark.store.formats import read_marked
 from nonword_spark.store.tables import Json, parts_in, read_table
 
@@ -15,6 +15,7 @@ MANIFEST = "run.json"
 POINTER = "current.json"
 STORE_MARK = "store.json"
 WORK = "_work"
+STAGES = f"{WORK}/stages"
 STARTED = f"{WORK}/started.json"
 
 
@@ -62,7 +63,7 @@ class Run:
         return [files.join(store, "shards", shard) for shard in self.manifest["shards"]]
 
     def document_files(self) -> list[str]:
-        return [file for shard in self.shard_folders() for file in parts_in(files.join(shard, "documents"))]
+        return document_files(self.shard_folders(), self.manifest["read"]["parts"])
 
     def skipped_files(self) -> list[str]:
         return [file for shard in self.shard_folders() for file in parts_in(files.join(shard, "skipped"))]
@@ -75,6 +76,22 @@ class Run:
         if not self.has(table):
             raise UsageError(f"{self.folder} has no {table}/: it was written by `nonword {self.manifest['command']}`")
         return files.join(self.folder, table)
+
+
+def document_files(folders: list[str], expected: int) -> list[str]:
+    found = [file for folder in folders for file in parts_in(files.join(folder, "documents"))]
+    if len(found) != expected:
+        raise NonwordError(
+            f"{expected} files of documents were written, but {len(found)} are in {folders[0]}. Either some were "
+            "removed, or the executors wrote to a disk that is not shared."
+        )
+    return found
+
+
+def remove_run(folder: str) -> None:
+    """The manifest goes first, so that a run that is half removed does not look whole."""
+    files.delete(files.join(folder, MANIFEST))
+    files.delete(folder)
 
 
 def refuse_unfinished(path: str) -> None:

@@ -36,6 +36,7 @@ SKIPPED = pa.schema(
         "url": pa.string(),
         "reason": pa.string(),
         "detail": pa.string(),
+        "lost_bytes": pa.int64(),
     }
 )
 

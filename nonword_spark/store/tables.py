@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from nonword_spark import files
+from nonword_spark.errors import NonwordError
 from nonword_spark.store.schemas import DOCUMENTS
 
 Json = dict[str, Any]
@@ -66,7 +67,7 @@ def read_batches(
 
     With no columns named, the file must hold documents.
     """
-    with files.open_input(file) as stream:
+    with _opened(file) as stream:
         coded = [path for path in TERM_COLUMNS if columns is None or path.partition(".")[0] in columns]
         parquet = pq.ParquetFile(stream, read_dictionary=coded)
         first = 0
@@ -80,8 +81,17 @@ def read_batches(
 
 
 def read_part(file: str, columns: Sequence[str] | None = None) -> pa.Table:
-    with files.open_input(file) as stream:
+    with _opened(file) as stream:
         return pq.ParquetFile(stream).read(columns)
+
+
+@contextmanager
+def _opened(file: str) -> Iterator[pa.NativeFile]:
+    try:
+        with files.open_input(file) as stream:
+            yield stream
+    except pa.ArrowInvalid as error:
+        raise NonwordError(f"{file} is damaged: {error}") from None
 
 
 def read_table(folder: str, columns: Sequence[str] | None = None) -> pa.Table:

@@ -9,7 +9,7 @@ from nonword_spark import files
 from nonword_spark.errors import KeptAsideError, UsageError
 from nonword_spark.store.formats import read_marked, write_marked
 from nonword_spark.store.lease import Lease, lease
-from nonword_spark.store.runs import MANIFEST, POINTER, STORE_MARK, Run, version_folder
+from nonword_spark.store.runs import POINTER, STORE_MARK, Run, remove_run, version_folder
 
 
 @dataclass(frozen=True)
@@ -88,15 +88,17 @@ class Store:
 
     def prune(self, keep: int) -> None:
         """Remove old versions, and then the shards that no version uses."""
-        versions = self.versions()
-        kept = {*list(versions)[-keep:], self.current()}
+        kept = {*list(self.versions())[-keep:], self.current()}
         for number in set(self._numbers()) - kept:
-            files.delete(files.join(version_folder(self.folder, number), MANIFEST))
-            files.delete(version_folder(self.folder, number))
-        used = {shard for number, run in versions.items() if number in kept for shard in run.manifest["shards"]}
-        for shard in set(files.names_in(files.join(self.folder, "shards"))) - used:
-            files.delete(files.join(self.shard_folder(shard), MANIFEST))
-            files.delete(self.shard_folder(shard))
+            remove_run(version_folder(self.folder, number))
+        for shard in set(files.names_in(files.join(self.folder, "shards"))) - self.shards_in_use():
+            if files.is_folder(self.shard_folder(shard)):
+                remove_run(self.shard_folder(shard))
+
+    def shards_in_use(self) -> set[str]:
+        manifests = [run.manifest for run in self.versions().values()]
+        first_shards = {archive["first_shard"] for manifest in manifests for archive in manifest["archives"]}
+        return first_shards.union(*(manifest["shards"] for manifest in manifests))
 
     def shard_folder(self, name: str) -> str:
         return files.join(self.folder, "shards", name)
