@@ -40,6 +40,8 @@ def gain_sentence(manifest: Json) -> str | None:
     weight = f"Pattern weight {manifest['pattern_weight']:g}"
     if not (gain := manifest["gain"]):
         return f"{weight}; no gain was measured."
+    if not manifest["pattern_weight"]:
+        return f"{weight}: on held-out pages, the patterns did not improve the clusters."
     figures = f"{gain['without']:.3f} without patterns and {gain['with']:.3f} with"
     return f"{weight}. On held-out pages, {gain['measure']} is {figures}."
 

@@ -46,7 +46,7 @@ def make_run(folder, pages=PAGES, patterns=PATTERNS, *, url=None, rows_a_group=1
         | {"top_terms": [f"{name} term"], "subtopics": [f"{name} subtopic"]}
         for name, own in members.items()
     ]
-    intake = Intake(files=1, documents=len(pages), languages={"en": len(pages)}, **dict(read))
+    intake = Intake(files=1, parts=1, documents=len(pages), languages={"en": len(pages)}, **dict(read))
     manifest = {
         "command": "run",
         "finished": "2027-01-02T03:04:05+00:00",

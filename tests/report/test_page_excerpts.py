@@ -79,4 +79,5 @@ def test_a_run_of_many_files_is_sampled_from_end_to_end(tmp_path):
         for table in "documents", "assignments":
             source = Path(parts.get(number, run).folder, table, part_name(0))
             shutil.copy(source, Path(run.folder, table, part_name(number)))
+    run.manifest["read"]["parts"] = 3 * ROW_GROUPS
     assert excerpts_of(run) == [[], ["[9 lbs]"]]
