@@ -114,6 +114,7 @@ class Pipeline:
                 job.rules,
                 clusters=job.clusters,
                 previous=previous,
+                parallel_map=partial(parallel_map, corpus.spark),
             )
             model = fit.model
             if needs_refining(model) and not sample.is_whole_corpus:

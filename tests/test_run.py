@@ -8,6 +8,9 @@ import pandas as pd
 import pytest
 
 from examples.make_jaguar import PAGES, jaguar_pages, write_archive, write_labels
+from nonword_spark.stages import ingest
+from nonword_spark.text.documents import documents_from_texts
+from nonword_spark.text.settings import TextSettings
 from tests.commands import (
     EXAMPLE,
     LABELS,
@@ -89,6 +92,14 @@ def test_files_order_and_partitions_change_nothing(spark, tmp_path):
     assert len(list((tmp_path / "many" / "documents").glob("*.parquet"))) > 5
     assert not manifest(tmp_path / "many")["sample"]["is_whole_corpus"]
     assert outcome(tmp_path / "many") == outcome(tmp_path / "one")
+
+
+def test_a_task_with_many_pages_writes_several_files(tmp_path, monkeypatch):
+    monkeypatch.setattr(ingest, "ROWS_A_FILE", 2)
+    batches = [documents_from_texts([f"page {n}", f"page {n}b"], TextSettings()) for n in range(3)]
+    intake = ingest.write_task(None, ingest.Task(str(tmp_path), 0, lambda: iter(batches)))
+    assert intake.parts == len(list((tmp_path / "documents").iterdir())) == 3
+    assert intake.documents == len(rows(tmp_path, "documents")) == 6
 
 
 def test_duplicates_share_an_assignment_and_count_once(example_run, tmp_path):

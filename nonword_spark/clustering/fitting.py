@@ -25,6 +25,7 @@ from nonword_spark.clustering.weighing import Learner, recluster, weigh_patterns
 from nonword_spark.errors import UsageError
 from nonword_spark.patterns.in_memory import find_patterns
 from nonword_spark.patterns.matching import Matcher
+from nonword_spark.patterns.parallel import ParallelMap
 from nonword_spark.patterns.pattern import Pattern
 from nonword_spark.patterns.rules import Rules
 from nonword_spark.patterns.settings import PatternSettings
@@ -45,13 +46,14 @@ def fit_sample(
     *,
     clusters: int | None,
     previous: Model | None = None,
+    parallel_map: ParallelMap = map,
 ) -> Fit:
     """With labels the clusters are the labels, and `clusters` is not read."""
 
     def learn(pages: Pages, found: pa.StringArray) -> Sequence[Pattern]:
         if not (pattern_settings.learn or rules.patterns()):
             return []
-        return find_patterns(pages.nonwords, pages.words, found, pages.hosts, pattern_settings, rules)
+        return find_patterns(pages.nonwords, pages.words, found, pages.hosts, pattern_settings, rules, parallel_map)
 
     classes = sorted(set(sample.labels.drop_null().to_pylist()) - {OTHER})
     if sample.labels.null_count < len(sample) and not classes:

@@ -18,6 +18,8 @@ from nonword_spark.store.manifest import manifest
 from nonword_spark.store.models import TrainedModel
 from nonword_spark.store.output import Output
 from nonword_spark.store.runs import STAGES, Run, document_files
+from nonword_spark.store.schemas import SKIPPED
+from nonword_spark.store.tables import write_table
 
 INGESTED = ("documents", "skipped")
 
@@ -41,7 +43,6 @@ def working_in(
 def read(
     inputs: Inputs, output: Output, runner: StageRunner, model: TrainedModel | None = None
 ) -> tuple[Intake, Corpus]:
-    """Ingest into the output folder, and refuse to go on if too little came of it."""
     extent = inputs.extent()
 
     def compute() -> Bundle:
@@ -54,9 +55,16 @@ def read(
     doing = f"Reading {counted(extent.files, 'file')}, {extent.bytes / 1e6:,.1f} MB"
     done = runner.once("ingest", doing, (inputs.identity(), model and model.identity()), compute)
     intake = Intake.model_validate(done.facts)
-    intake.require_enough(inputs.settings.crawl.max_lost_share)
+    return intake, accept(intake, inputs.settings, output, runner)
+
+
+def accept(intake: Intake, settings: Settings, output: Output, runner: StageRunner) -> Corpus:
+    """The corpus that was ingested into the output folder, unless too little came of the input."""
+    intake.require_enough(settings.crawl.max_lost_share)
+    if not intake.skipped:
+        write_table(output.path("skipped"), SKIPPED.empty_table())
     try:
-        return intake, Corpus.of(runner.spark, document_files([output.folder], intake.parts))
+        return Corpus.of(runner.spark, document_files([output.folder], intake.parts), intake.nonwords)
     except NonwordError:
         runner.forget("ingest")
         raise

@@ -71,7 +71,7 @@ def _next_version(store: Store, shards: list[Shard], job: Job, identity: str) ->
         intake = Intake.total(Intake.model_validate(shard.manifest["read"]) for shard in made)
         intake.require_enough(job.settings.crawl.max_lost_share)
         runner.depend_on([shard.manifest["finished"] for shard in made], current)
-        corpus = Corpus.of(spark, [file for shard in made for file in shard.document_files()])
+        corpus = Corpus.of(spark, [file for shard in made for file in shard.document_files()], intake.nonwords)
         learned = Pipeline(job, output, runner, previous, job.settings.store.held_out_pages).learn(corpus)
         before = {name: versions[current].table(name) for name in COMPARED} if current else {}
         after = {name: read_table(output.path(name)) for name in COMPARED}

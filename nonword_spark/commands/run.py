@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from pyspark.sql import DataFrame
 
-from nonword_spark.commands.ingest import INGESTED, read, working_in
+from nonword_spark.commands.ingest import INGESTED, accept, read, working_in
 from nonword_spark.engine.stages import StageRunner
 from nonword_spark.job import Job
 from nonword_spark.pipeline import LEARNED, Pipeline
@@ -15,7 +15,7 @@ from nonword_spark.stages.inputs import Inputs
 from nonword_spark.store.intake import Intake
 from nonword_spark.store.manifest import manifest
 from nonword_spark.store.output import Output
-from nonword_spark.store.runs import STAGES, Run, document_files
+from nonword_spark.store.runs import STAGES, Run
 
 
 def run(paths: Sequence[str], out: str, job: Job, *, share: float = 1, overwrite: bool = False) -> Run:
@@ -32,8 +32,7 @@ def learn_from_frame(pages: DataFrame, out: str, job: Job) -> Run:
     for table in INGESTED:
         output.cleared(table)
     intake = ingest_frame(pages, output.folder, job.settings.text)
-    intake.require_enough(job.settings.crawl.max_lost_share)
-    return _learn(job, output, runner, intake, Corpus.of(runner.spark, document_files([output.folder], intake.parts)))
+    return _learn(job, output, runner, intake, accept(intake, job.settings, output, runner))
 
 
 def _learn(job: Job, output: Output, runner: StageRunner, intake: Intake, corpus: Corpus, **facts: object) -> Run:

@@ -5,6 +5,7 @@ import pyarrow as pa
 from nonword_spark.patterns.checking import check_patterns
 from nonword_spark.patterns.learning import learn_patterns
 from nonword_spark.patterns.matching import Matcher
+from nonword_spark.patterns.parallel import ParallelMap
 from nonword_spark.patterns.pattern import Pattern
 from nonword_spark.patterns.rules import Rules
 from nonword_spark.patterns.salience import score_salience
@@ -20,10 +21,11 @@ def find_patterns(
     hosts: pa.StringArray,
     settings: PatternSettings,
     rules: Rules,
+    parallel_map: ParallelMap = map,
 ) -> list[Pattern]:
     """Learn and check the clusters' patterns. Pages whose cluster is null are left out."""
     sizes = ClusterSizes.from_pages(clusters, hosts)
     scored = score_salience(total(tally(nonwords, clusters, hosts)), sizes, settings)
-    candidates = learn_patterns(scored, sizes, settings, rules)
+    candidates = learn_patterns(scored, sizes, settings, rules, parallel_map=parallel_map)
     hits = Matcher(candidates).hits(nonwords, words)
     return check_patterns(candidates, total(tally(hits, clusters, hosts)), sizes, settings)

@@ -60,10 +60,11 @@ class Part:
 class Corpus:
     spark: SparkSession
     parts: tuple[Part, ...]
+    nonwords: int
 
     @classmethod
-    def of(cls, spark: SparkSession, document_files: Sequence[str]) -> Self:
-        return cls(spark, tuple(Part(number, file) for number, file in enumerate(document_files)))
+    def of(cls, spark: SparkSession, document_files: Sequence[str], nonwords: int) -> Self:
+        return cls(spark, tuple(Part(number, file) for number, file in enumerate(document_files)), nonwords)
 
     def with_layer(self, layer: Layer) -> Self:
         return replace(self, parts=tuple(replace(part, layers=(*part.layers, layer)) for part in self.parts))

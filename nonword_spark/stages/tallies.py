@@ -14,7 +14,7 @@ import scipy.sparse as sp
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as f
 
-from nonword_spark.engine.tasks import in_chunks
+from nonword_spark.engine.tasks import in_chunks, slots
 from nonword_spark.patterns.salience import hash_terms
 from nonword_spark.patterns.tally import ClusterSizes, tally, total
 from nonword_spark.stages.corpus import Corpus
@@ -23,13 +23,14 @@ from nonword_spark.text.counts import TermCounts
 TermsOf = Callable[[pa.RecordBatch], TermCounts]
 
 PARCELS = pa.schema({"bucket": pa.int32(), "tallies": pa.binary()})
+ROWS_A_BUCKET = 1_000_000
 # Beyond this many buckets, each term is spread over several by host, so that no common term overfills one.
-BUCKETS_A_TERM_FITS = 64
+BUCKETS_A_TERM_FITS = 32
 
 
 def term_totals(corpus: Corpus, columns: Sequence[str], terms_of: TermsOf) -> DataFrame:
     """(cluster, term, docs, hosts, all_docs), as `patterns.tally.total` gives for pages in memory."""
-    pack = partial(_parcels, terms_of, len(corpus.parts))
+    pack = partial(_parcels, terms_of, slots(corpus.spark) + corpus.nonwords // ROWS_A_BUCKET)
     parcels = corpus.fold(["cluster", "host", "copies", *columns], pack, PARCELS)
     subtotals = parcels.groupBy("bucket").applyInArrow(_subtotals, "cluster string, term string, docs long, hosts long")
     sums = (f.sum(name).alias(name) for name in ("docs", "hosts"))

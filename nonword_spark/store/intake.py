@@ -20,6 +20,8 @@ class Intake(BaseModel):
     parts: int = 0
     """Files of documents written."""
     documents: int = 0
+    nonwords: int = 0
+    """Each counted once for each page that holds it."""
     truncated: int = 0
     languages: Counter[str] = Field(default_factory=Counter)
     skipped: Counter[str] = Field(default_factory=Counter)
@@ -41,6 +43,7 @@ class Intake(BaseModel):
                 self.losses = [*self.losses, f"{where}: {item.detail or item.reason}"][:EXAMPLES]
         else:
             self.documents += len(item)
+            self.nonwords += len(item["nonword_counts"].flatten())
             self.truncated += item["truncated"].true_count
             self.languages.update(item["language"].to_pylist())
 
