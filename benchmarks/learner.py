@@ -1,8 +1,8 @@
 """The pattern learner's speed beside its peers, on one core, in CPU time.
 
-    python benchmarks/learner.py DATA [distance] [scale] [buckets]
+    python benchmarks/learner.py FOLDER [distance] [scale] [buckets]
 
-DATA is the folder of public data, with `yardstick/score.py` beside it. Needs weighted-levenshtein.
+FOLDER holds `data/` and `yardstick/`. Needs weighted-levenshtein.
 """
 
 import argparse
@@ -122,13 +122,13 @@ def buckets(data: Path) -> None:
 def main() -> None:
     rows = {row.__name__: row for row in (distance, scale, buckets)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("data", type=Path)
+    parser.add_argument("folder", type=Path)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"some of {', '.join(rows)}; by default all")
     arguments = parser.parse_args()
     if unknown := set(arguments.rows) - set(rows):
         parser.error(f"no such row: {min(unknown)}")
     for name in arguments.rows or rows:
-        rows[name](arguments.data.resolve())
+        rows[name](arguments.folder.resolve() / "data")
 
 
 if __name__ == "__main__":

@@ -71,7 +71,7 @@ class Labels:
         if len(unmatched) == len(self.by_key):
             raise UsageError(f"No label matches a page of the input: {_counted(unmatched)}")
         if unmatched:
-            log.warning("Labels that match no page: %s", _counted(unmatched))
+            log.warning("Labels that match no page that was kept: %s", _counted(unmatched))
         return {"given": len(self.by_key), "unmatched": len(unmatched), "conflicting": len(self.conflicting)}
 
 

@@ -82,7 +82,8 @@ class Pipeline:
             model, counts = self._describe(assigned, model)
             self._draw_map(sample, model)
             model.save(self.output.cleared("model"))
-        return Learned(model, sample.held_out, counts | fit.evidence | sample.facts)
+        source = "labels" if fit.model.is_labelled else "count" if self.job.clusters else "discovery"
+        return Learned(model, sample.held_out, counts | {"classes_from": source} | fit.evidence | sample.facts)
 
     def take_census(self, documents: Corpus) -> tuple[Corpus, Sample]:
         job, layer = self.job, Layer(self.output.path(WORK, "copies"), CENSUS)

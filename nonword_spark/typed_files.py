@@ -13,6 +13,7 @@ from nonword_spark.errors import UsageError
 
 SEPARATORS = ",;\t|"
 LINES_ABOVE_HEADER = 20
+WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 Required = Sequence[tuple[str, ...]]
 
@@ -28,6 +29,8 @@ def read_text(path: str) -> str:
     """The file's text, with `\\n` for every line end. The path `-` is standard input."""
     try:
         data = sys.stdin.buffer.read() if path == "-" else files.read_bytes(path)
+        if data.startswith(WORKBOOK_MARKS):
+            raise UsageError(f"{path} is a spreadsheet's own file, or a ZIP. Export it as CSV, in UTF-8.")
         # The mark that opens a file, if any, tells which Unicode encoding it has.
         text = data.decode(json.detect_encoding(data))
     except FileNotFoundError:

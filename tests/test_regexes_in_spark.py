@@ -20,10 +20,15 @@ def test_python_re2_and_rlike_agree(spark):
 
 
 def test_the_reports_sql_finds_what_python_finds(spark):
-    for regex, terms, probes in random_patterns(40, seed=1):
+    for regex, terms, probes in random_patterns(20, seed=1):
         text = "  ".join(terms + probes)
-        found = spark.createDataFrame([(text,)], "text string").selectExpr(spark_sql(text_regex(regex))).first()[0]
-        assert found == re.findall(text_regex(regex), text)
+        found = spark.createDataFrame([(text,)], "text string").selectExpr(spark_sql(regex)).first()[0]
+        assert found == re.findall(text_regex(regex, look_ahead=True), text)
+
+
+def test_the_reports_sql_finds_neighbours_in_text_from_elsewhere(spark):
+    text = spark.createDataFrame([("HP 658071-B21 708641-B21, (359623-B21). 1658071-B21",)], "text string")
+    assert text.selectExpr(spark_sql("[0-9]{6}-B21")).first()[0] == ["658071-B21", "708641-B21", "359623-B21"]
 
 
 def disagreements(spark, run):

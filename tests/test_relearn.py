@@ -131,7 +131,8 @@ def test_an_archive_that_could_not_be_opened_is_read_the_next_night(store, tmp_p
 
     with monkeypatch.context() as patched:
         patched.setattr(shards, "ingest", while_it_is_away)
-        assert "1 unreadable" in nonword("relearn", tonight, "--store", store).out
+        assert "100% of the input was lost" in nonword("relearn", tonight, "--store", store, status=1).err
+        assert "1 unreadable" in nonword("relearn", tonight, "--store", store, "--set", "crawl.max_lost_share=1").out
     assert "Read 210 pages" in nonword("relearn", tonight, "--store", store).out
     assert "Nothing is new" in nonword("relearn", tonight, "--store", store).err
 
@@ -150,6 +151,7 @@ def test_held_out_pages_keep_their_labels(tmp_path):
     nonword("relearn", write_archive(tmp_path / "1.warc.gz", pages), "--store", tmp_path / "store", "--labels", labels)
     assert manifest(version(tmp_path / "store", 1))["sample"]["pages"] < 200
     assert {row["score"] for row in rows(version(tmp_path / "store", 1), "assignments")} == {1}
+    assert "Give --labels again" in refusal("relearn", tmp_path / "1.warc.gz", "--store", tmp_path / "store")
 
 
 def test_a_store_in_use_is_left_alone(first_night, store):

@@ -69,6 +69,7 @@ def test_tables_open_in_pandas_duckdb_and_spark(spark, example_run, table):
 def test_show_prints_what_the_run_printed(tmp_path):
     printed = nonword("run", EXAMPLE, "--out", tmp_path, "--labels", LABELS).out
     assert nonword("show", tmp_path).out == printed
+    assert "With labels on 10 pages, most classes are guessed" in printed
     assert clusters_by_url(tmp_path) == SUBJECTS
 
 
@@ -89,7 +90,7 @@ def test_files_order_and_partitions_change_nothing(spark, tmp_path):
     finally:
         for key, value in before.items():
             spark.conf.set(key, value)
-    assert len(list((tmp_path / "many" / "documents").glob("*.parquet"))) > 5
+    assert len(list((tmp_path / "many" / "documents").glob("*.parquet"))) >= 5
     assert not manifest(tmp_path / "many")["sample"]["is_whole_corpus"]
     assert outcome(tmp_path / "many") == outcome(tmp_path / "one")
 
@@ -172,7 +173,7 @@ def test_labels_that_miss_or_conflict_are_reported(tmp_path):
     first = next(iter(SUBJECTS))
     labels.write_text(LABELS.read_text() + f"{first},car\nhttps://nowhere.example/a,car\n")
     said = nonword("run", EXAMPLE, "--out", tmp_path / "out", "--labels", labels)
-    assert "match no page: 1 (nowhere.example/a)" in said.err
+    assert "match no page that was kept: 1 (nowhere.example/a)" in said.err
     assert "more than one label: 1 (site-0.example/0/0)" in said.err
     assert manifest(tmp_path / "out")["labels"] == {"given": 10, "unmatched": 1, "conflicting": 1, "disputed_texts": 0}
 

@@ -45,6 +45,8 @@ def test_a_file_as_it_is_really_saved_reads_as_the_clean_one(tmp_path, content):
         ("url,label,label\na,b,c\n", "line 1: there are two columns named label"),
         (f"{CLEAN}http://a.example/3,4,car\n", "line 4: 3 values for 2 columns"),
         (f'{CLEAN}"http://a.example/3,car\nb,c\n', "line 4: a quote is opened and never closed"),
+        (b"PK\x03\x04\x14\x00", "Export it as CSV"),
+        ('[{"url": "a", "label": "b"}]', "JSON array"),
         (CLEAN.encode("cp1252"), "line 2: this is not UTF-8"),
         ('{"url": "a", "label": "b"}\n{"url": \n', "line 2: not valid JSON"),
         ('{"url": "a", "label": "b"}\n[]\n', "line 2: expected one JSON object"),

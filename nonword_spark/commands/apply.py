@@ -6,14 +6,13 @@ from nonword_spark.commands.ingest import INGESTED, read, working_in
 from nonword_spark.config import Settings
 from nonword_spark.patterns.pattern import patterns_to_table
 from nonword_spark.stages.clusters import clusters_table
-from nonword_spark.stages.corpus import Layer
+from nonword_spark.stages.corpus import Corpus
 from nonword_spark.stages.inputs import Inputs
 from nonword_spark.store.manifest import manifest
 from nonword_spark.store.models import TrainedModel
 from nonword_spark.store.output import REPORT
 from nonword_spark.store.runs import Run
-from nonword_spark.store.schemas import ASSIGNMENTS
-from nonword_spark.store.tables import write_table
+from nonword_spark.store.tables import parts_in, write_table
 
 APPLIED = (*INGESTED, "assignments", "clusters", "patterns", REPORT)
 
@@ -31,8 +30,8 @@ def apply(
     settings = model.reading_settings(settings)
     inputs = Inputs.find(paths, settings, share)
     with working_in(out, APPLIED, overwrite, [*inputs.paths, model_path]) as (output, runner):
-        intake, corpus = read(inputs, output, runner, model)
-        sizes = corpus.with_layer(Layer(output.path("assignments"), ASSIGNMENTS)).count_values("cluster")
+        intake, _ = read(inputs, output, runner, model)
+        sizes = Corpus.of(runner.spark, parts_in(output.path("assignments")), intake.nonwords).count_values("cluster")
         write_table(output.cleared("clusters"), clusters_table(model, sizes))
         write_table(output.cleared("patterns"), patterns_to_table(model.classifier.patterns))
         content = manifest("apply", settings, intake, inputs=paths, model=model_path, **runner.facts())

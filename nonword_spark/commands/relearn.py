@@ -38,6 +38,10 @@ def relearn(paths: Sequence[str], store_path: str, job: Job, show: Callable[[Run
         versions = store.versions()
         # After a rollback, what the later versions took in is forgotten.
         base = versions.get(store.undecided() or store.current() or 0)
+        if base and "labels" in base.manifest and not (job.labels or job.clusters):
+            raise UsageError("This store learns from labels. Give --labels again, or --clusters K to go on without.")
+        if not inputs.paths:
+            log.warning("The input holds no finished archive.")
         if base and job.rules == Rules():
             job = replace(job, rules=Rules.model_validate(base.manifest["rules"]))
         shards = Shard.plan(store, inputs, base)
@@ -54,6 +58,7 @@ def relearn(paths: Sequence[str], store_path: str, job: Job, show: Callable[[Run
 def _next_version(store: Store, shards: list[Shard], job: Job, identity: str) -> Run:
     versions, current = store.versions(), store.current()
     number, previous = max(versions, default=0) + 1, _starting_point(store)
+    most_lost = job.settings.crawl.max_lost_share
     history = {
         "version": number,
         "replaces": current,
@@ -68,8 +73,13 @@ def _next_version(store: Store, shards: list[Shard], job: Job, identity: str) ->
     with spark_session(store.folder) as spark:
         runner = StageRunner(spark, output.path(STAGES))
         made = ingest_shards(store, shards, job.settings, runner)
-        intake = Intake.total(Intake.model_validate(shard.manifest["read"]) for shard in made)
-        intake.require_enough(job.settings.crawl.max_lost_share)
+        read = {
+            shard.name: Intake.model_validate(run.manifest["read"]) for shard, run in zip(shards, made, strict=True)
+        }
+        # Beside a long history, the loss of all that is new would look small.
+        Intake.total(read[name] for name in sorted(read.keys() - store.shards_in_use())).require_little_loss(most_lost)
+        intake = Intake.total(read.values())
+        intake.require_enough(most_lost)
         runner.depend_on([shard.manifest["finished"] for shard in made], current)
         corpus = Corpus.of(spark, [file for shard in made for file in shard.document_files()], intake.nonwords)
         learned = Pipeline(job, output, runner, previous, job.settings.store.held_out_pages).learn(corpus)

@@ -13,6 +13,17 @@ from nonword_spark.experiments.plan import BASELINE
 from nonword_spark.store.tables import Json
 
 AXIS_TITLES = {"t": "threshold t", "limit": "aggregation limit l", "w": "pattern weight w"}
+TITLES = {
+    "0.0": "word lists, among words",
+    "0.1": "given patterns, among non-words",
+    "0.2": "given patterns, among all terms",
+    "1.0": "patterns learned by merging the closest pairs",
+    "1.1": "patterns learned from the terms that given ones match",
+    "1.2": "patterns learned by mean distance",
+    "1.3": "patterns learned by distance to the aggregate",
+    "1.4": "the weight of learned patterns",
+}
+COLOURS = {"ties by alphabetness": "C0", "ties by alphabetical": "C1", "ties by hash": "C2"}
 PANELS_ACROSS = 4
 
 
@@ -32,7 +43,7 @@ def figures(results: pa.Table) -> Iterator[tuple[str, bytes]]:
             axes.set(title=title, xlabel=AXIS_TITLES[swept], xscale="symlog" if swept == "w" else "linear")
         for axes in grid[len(panels) :]:
             axes.remove()
-        figure.suptitle(f"Experiment {name}")
+        figure.suptitle(f"Experiment {name}: {TITLES[name]}")
         figure.supylabel("held-out accuracy, mean ± SD", fontsize="medium")
         figure.legend(*grid[0].get_legend_handles_labels(), loc="outside lower center", ncols=2 * across, frameon=False)
         image = io.BytesIO()
@@ -42,11 +53,13 @@ def figures(results: pa.Table) -> Iterator[tuple[str, bytes]]:
 
 def _draw(axes: Axes, rows: list[Json], swept: str, baseline: Json) -> None:
     level, spread = baseline["accuracy"], baseline["accuracy_sd"] or 0
-    axes.axhline(level, color="grey", linestyle="--", label="no patterns")
+    axes.axhline(level, color="grey", linestyle="--", label="no patterns, ± SD")
     axes.axhspan(level - spread, level + spread, color="grey", alpha=0.15, linewidth=0)
     for label, points in _split(rows, lambda row: _series(row, swept)).items():
         x, y, error = np.array([(row[swept], row["accuracy"], row["accuracy_sd"] or 0) for row in points]).T
-        axes.errorbar(x, y, error, label=label, marker="o", markersize=3, capsize=2, linewidth=1.2)
+        axes.errorbar(
+            x, y, error, label=label, color=COLOURS.get(label), marker="o", markersize=3, capsize=2, linewidth=1.2
+        )
 
 
 def _series(row: Json, swept: str) -> str:

@@ -6,10 +6,12 @@ from nonword_spark.store.tables import Json
 
 MIXED_BELOW = 0.95
 LANGUAGES_SHOWN = 5
+FEW_LABELS_A_CLUSTER = 50
+FILTERS = {"too_short": " (text.min_words)", "other_language": " (text.languages)", "not_sampled": " (--sample)"}
 
 
 def spelled(counts: Mapping[str, int]) -> str:
-    return ", ".join(f"{count:,} {name}" for name, count in _ranked(counts))
+    return ", ".join(f"{count:,} {name}{FILTERS.get(name, '')}" for name, count in _ranked(counts))
 
 
 def counted(count: int, noun: str) -> str:
@@ -32,6 +34,20 @@ def reading_sentences(manifest: Json) -> Iterator[str]:
             f"Languages: {mix}. Clusters tend to follow language; "
             f"--set text.languages={languages[0][0]} keeps only one."
         )
+
+
+def caveat_sentence(manifest: Json) -> str | None:
+    """What a reader must know before trusting the clusters."""
+    match manifest.get("classes_from"):
+        case "discovery":
+            return "The number of clusters was found by the run; --clusters K asks for another."
+        case "labels" if (labelled := manifest["sample"]["labelled"]) < FEW_LABELS_A_CLUSTER * manifest["clusters"]:
+            if labelled < manifest["sample"]["pages"]:
+                return (
+                    f"With labels on {counted(labelled, 'page')}, most classes are guessed, and distinction is "
+                    "measured against those guesses. Label the pages that went wrong, and run again."
+                )
+    return None
 
 
 def gain_sentence(manifest: Json) -> str | None:

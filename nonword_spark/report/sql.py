@@ -2,14 +2,20 @@
 
 import re
 
+from nonword_spark.text.boundaries import text_regex
+
 # Spark replaces `${...}` with a variable even inside a string, and only ASCII is sure to survive a paste.
 _FRAGILE = re.compile(r"[^ -~]|\$(?=\{)")
 
 
-def spark_sql(text_regex: str) -> str:
-    """The expression that lists a pattern's tokens in the column `text`."""
-    quoted = text_regex.replace("\\", "\\\\").replace("'", "\\'")
-    return f"regexp_extract_all(text, '{_FRAGILE.sub(_code_units, quoted)}', 1)"
+def spark_sql(regex: str) -> str:
+    """The expression that lists a pattern's tokens in the column `text`, which may come from anywhere."""
+    return f"regexp_extract_all(text, {string_literal(text_regex(regex, look_ahead=True))}, 1)"
+
+
+def string_literal(text: str) -> str:
+    quoted = text.replace("\\", "\\\\").replace("'", "\\'")
+    return f"'{_FRAGILE.sub(_code_units, quoted)}'"
 
 
 def _code_units(character: re.Match[str]) -> str:

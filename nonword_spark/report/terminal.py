@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from nonword_spark.report.escaping import printable
-from nonword_spark.report.sentences import gain_sentence, reading_sentences
+from nonword_spark.report.sentences import caveat_sentence, gain_sentence, reading_sentences
 from nonword_spark.store.runs import Run
 from nonword_spark.store.tables import Json
 from nonword_spark.store.versions import Store
@@ -29,8 +29,7 @@ def print_run(run: Run, patterns_each: int = 3) -> None:
         for cluster in run.table("clusters").to_pylist():
             _print_cluster(console, cluster, patterns[cluster["cluster"]], patterns_each)
         console.print()
-    if gain := gain_sentence(run.manifest):
-        _print_lines(console, [gain])
+    _print_lines(console, filter(None, [gain_sentence(run.manifest), caveat_sentence(run.manifest)]))
     if run.has("changes"):
         _print_lines(console, _change_lines(run))
     if run.has("results"):
@@ -84,7 +83,8 @@ def _print_results(console: Console, run: Run) -> None:
         )
         for sweep, row in sorted(best.items())
     ]
-    console.print("\nThe best point of each sweep, which flatters the larger sweeps; results/ and figures/ have all.")
+    console.print(f"\nOn {run.manifest['pages']:,} labelled pages (experiment.pages), half of them held out.")
+    console.print("The best point of each sweep, which flatters the larger sweeps; results/ and figures/ have all.")
     console.print(_table(["experiment", "patterns", "features", "accuracy", "ARI", "at"], rows))
 
 

@@ -59,7 +59,8 @@ class Census:
             "held_out": candidates.filter(held_out),
             "labelled": candidates.filter(candidates["label"].is_valid()).select(["content_hash", "label"]),
         }
-        return Bundle(tables, facts | {"sample": {"pages": len(sample), "is_whole_corpus": is_whole}})
+        counts = {"pages": len(sample), "labelled": len(sample) - sample["label"].null_count}
+        return Bundle(tables, facts | {"sample": counts | {"is_whole_corpus": is_whole}})
 
     def _labeller(self, corpus: Corpus) -> tuple[Labeller, Json]:
         if self.labels:

@@ -65,6 +65,9 @@ class Intake(BaseModel):
     def require_enough(self, max_lost_share: float) -> None:
         if not self.documents:
             raise UsageError(f"The input holds no pages. {self._instead()}")
+        self.require_little_loss(max_lost_share)
+
+    def require_little_loss(self, max_lost_share: float) -> None:
         if self.lost_share > max_lost_share:
             raise NonwordError(
                 f"{self.lost_share:.0%} of the input was lost ({spelled(self.skipped)}), more than "

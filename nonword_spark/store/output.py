@@ -1,5 +1,6 @@
 """The folder named by `--out`: claim it, build in it, commit it."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -10,6 +11,8 @@ from nonword_spark.report.page import write_report
 from nonword_spark.store.formats import read_marked, write_marked
 from nonword_spark.store.runs import MANIFEST, STAGES, STARTED, WORK, Run
 from nonword_spark.store.tables import Json
+
+log = logging.getLogger(__name__)
 
 REPORT = "report.html"
 
@@ -65,6 +68,8 @@ class Output:
             (_remove_drafts if name in self.results else files.delete)(files.join(self.target, name))
         write_marked(files.join(self.target, MANIFEST), manifest | {"results": list(self.results)})
         files.delete(files.join(self.target, WORK))
+        if REPORT in self.results:
+            log.info("The report is %s", files.join(self.target, REPORT))
         return Run.open(self.target)
 
     def _move_into_place(self) -> None:

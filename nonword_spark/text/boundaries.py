@@ -8,6 +8,10 @@ INSIDE = "!-~¡-ෳႠ-ፚḀ-ῼ‐-–‘-„′″₠-⅞"
 OUTER = r'!"\x27-*,.:;<>?\[\]{-}¡«®»¿‘-„™'
 
 
-def text_regex(regex: str) -> str:
-    """A regex whose group 1 finds, in running text, the tokens that `regex` matches whole."""
-    return f"(?:(?m:^)|[^{INSIDE}])[{OUTER}]*({regex})[{OUTER}]*(?:[^{INSIDE}]|$)"
+def text_regex(regex: str, *, look_ahead: bool = False) -> str:
+    """A regex whose group 1 finds, in running text, the tokens that `regex` matches whole.
+
+    Looking ahead, which RE2 cannot, leaves the separator after a token for the next one to start with.
+    """
+    end = f"(?![{INSIDE}])" if look_ahead else f"(?:[^{INSIDE}]|$)"
+    return f"(?:(?m:^)|[^{INSIDE}])[{OUTER}]*({regex})[{OUTER}]*{end}"

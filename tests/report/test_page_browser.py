@@ -88,16 +88,16 @@ def test_trying_a_token(visit, tmp_path):
 def test_copying_sql(visit, tmp_path):
     pattern = Pattern("cars", r"\${1,2}<b>'&amp;  €" + "x" * 400)
     page = visit(make_run(tmp_path, patterns=[pattern]))
-    page.get_by_role("button", name="Copy SQL").click()
+    page.get_by_role("button", name="Copy Spark SQL").click()
     page.get_by_role("button", name="Copied").wait_for()
-    assert page.evaluate("navigator.clipboard.readText()") == spark_sql(pattern.text_regex)
+    assert page.evaluate("navigator.clipboard.readText()") == spark_sql(pattern.regex)
 
 
 def test_without_a_clipboard_the_sql_is_selected(visit, tmp_path):
     page = visit(make_run(tmp_path))
     page.evaluate("delete Navigator.prototype.clipboard")
-    page.get_by_role("button", name="Copy SQL").first.click()
-    assert page.evaluate("getSelection().toString()") == spark_sql(PATTERNS[0].text_regex)
+    page.get_by_role("button", name="Copy Spark SQL").first.click()
+    assert page.evaluate("getSelection().toString()") == spark_sql(PATTERNS[0].regex)
 
 
 def test_the_map_names_a_page_by_pointer_and_by_keyboard(visit, tmp_path):

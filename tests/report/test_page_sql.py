@@ -1,6 +1,6 @@
 import pytest
 
-from nonword_spark.report.sql import spark_sql
+from nonword_spark.report.sql import string_literal
 
 
 @pytest.mark.parametrize(
@@ -14,4 +14,4 @@ from nonword_spark.report.sql import spark_sql
     ],
 )
 def test_the_regex_becomes_one_ascii_string_literal(regex, literal):
-    assert spark_sql(regex) == f"regexp_extract_all(text, '{literal}', 1)"
+    assert string_literal(regex) == f"'{literal}'"
