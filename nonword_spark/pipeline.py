@@ -30,14 +30,13 @@ from nonword_spark.stages.salience import write_salience
 from nonword_spark.stages.tallies import cluster_sizes
 from nonword_spark.store.bundles import Bundle
 from nonword_spark.store.models import ASSIGNED_FROM, TrainedModel
-from nonword_spark.store.output import REPORT, Output
+from nonword_spark.store.output import Output
 from nonword_spark.store.runs import WORK
 from nonword_spark.store.schemas import ASSIGNMENTS, MAP
 from nonword_spark.store.tables import Json, write_table
 from nonword_spark.text.fingerprint import fingerprint
 from nonword_spark.topics.naming import choose_names
 
-LEARNED = ("salience", "patterns", "assignments", "clusters", "map", "model", REPORT)
 LEARNED_FROM = [*PAGE_COLUMNS, "copies"]
 PAGES_ON_MAP = 2000
 

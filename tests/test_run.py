@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from examples.make_jaguar import PAGES, jaguar_pages, write_archive, write_labels
-from nonword_spark.stages import ingest
+from nonword_spark.stages import ingest, tallies
 from nonword_spark.text.documents import documents_from_texts
 from nonword_spark.text.settings import TextSettings
 from tests.commands import (
@@ -73,7 +73,7 @@ def test_show_prints_what_the_run_printed(tmp_path):
     assert clusters_by_url(tmp_path) == SUBJECTS
 
 
-def test_files_order_and_partitions_change_nothing(spark, tmp_path):
+def test_files_order_and_partitions_change_nothing(spark, tmp_path, monkeypatch):
     """With a sample smaller than the corpus, so that the sums over partitions count."""
     pages = jaguar_pages(300, seed=1)
     pages += [(f"{url}?copy", body, subject) for url, body, subject in pages[:40]]
@@ -81,6 +81,7 @@ def test_files_order_and_partitions_change_nothing(spark, tmp_path):
     nonword("run", write_archive(tmp_path / "all.warc.gz", pages), "--out", tmp_path / "one", *settings)
     random.Random(0).shuffle(pages)
     parts = [write_archive(tmp_path / f"{n}.warc.gz", pages[n::5]) for n in (3, 0, 4, 1, 2)]
+    monkeypatch.setattr(tallies, "ROWS_A_BUCKET", 70)
     shuffled = {"spark.sql.shuffle.partitions": "19", "spark.sql.adaptive.coalescePartitions.enabled": "false"}
     before = {key: spark.conf.get(key) for key in shuffled}
     try:
@@ -91,6 +92,7 @@ def test_files_order_and_partitions_change_nothing(spark, tmp_path):
         for key, value in before.items():
             spark.conf.set(key, value)
     assert len(list((tmp_path / "many" / "documents").glob("*.parquet"))) >= 5
+    assert len(list((tmp_path / "many" / "salience").iterdir())) > tallies.BUCKETS_A_TERM_FITS
     assert not manifest(tmp_path / "many")["sample"]["is_whole_corpus"]
     assert outcome(tmp_path / "many") == outcome(tmp_path / "one")
 

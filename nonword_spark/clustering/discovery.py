@@ -22,7 +22,7 @@ FINER_BONUS = 0.15
 def discover(sample: Sample, clusters: int) -> Grouping:
     """The best of several starts and their consensus. Clusters that no page is left in are dropped."""
     merit = partial(_merit, sample)
-    tried = [sample.start(clusters, attempt) for attempt in range(sample.settings.starts)]
+    tried = sample.starts(clusters, sample.settings.starts)
     tried.sort(key=merit, reverse=True)
     better_half = np.hstack([grouping.members for grouping in tried[: (len(tried) + 1) // 2]])
     consensus = [sample.settle(sample.kmeans(better_half, clusters, attempt), 2) for attempt in range(3)]
@@ -46,7 +46,7 @@ def count_clusters(sample: Sample) -> int:
 
 
 def _size_merit(sample: Sample, clusters: int) -> float:
-    tried = [sample.start(clusters, attempt) for attempt in range(3)]
+    tried = sample.starts(clusters, 3)
     shared = max(information(sample.graph, grouping.members) for grouping in tried)
     stability = np.mean([adjusted_rand_score(a.best, b.best) for a, b in combinations(tried, 2)])
     return shared / (np.log(clusters) + FINER_BONUS) * max(stability, 0) ** 0.25
@@ -61,7 +61,7 @@ def strangers(sample: Sample, known: int, is_strange: Callable[[Grouping], np.nd
     found = [np.zeros((len(sample), 0), np.float32)]
     for size in sorted({known + 1, known + 2, round(1.5 * known) + 3, 2 * known + 6}):
         if size * FEWEST_PAGES <= len(sample):
-            groups = sample.start(size, 0)
+            (groups,) = sample.starts(size, 1)
             found.append(one_hot(groups.best, size)[:, is_strange(groups) & (groups.sizes >= FEWEST_PAGES)])
     most = max(members.sum() for members in found)
     return next(members for members in found if members.sum() >= 0.8 * most)

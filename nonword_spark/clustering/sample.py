@@ -1,7 +1,9 @@
 """The sample in each of the forms that fitting works on, and the steps that improve a grouping of it."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import starmap
 from typing import Self
 
 import numpy as np
@@ -21,6 +23,7 @@ from nonword_spark.clustering.space import Space
 
 # The LSA dimensions for each cluster that successive starts use.
 DIMENSIONS_EACH = (2, 1.5, 3, 2.5, 1.75, 4)
+THREADS = 4
 START_STEPS, POLISH_STEPS = 6, 3
 # The weight of the log odds from the boundary through the gaps, beside the mixture's.
 GAP_WEIGHT = 0.3
@@ -78,15 +81,20 @@ class Sample:
         members = grouping.members * self.pages.weights[:, None]
         return Profiles.from_masses(unit_sum(self.vectors[rows]).T @ members[rows])
 
-    def start(self, clusters: int, attempt: int) -> Grouping:
+    def starts(self, clusters: int, attempts: int) -> list[Grouping]:
         """k-means in a few more LSA dimensions than clusters, then EM. Attempts differ in space and seed."""
-        if (clusters, attempt) not in self._starts:
-            turn, place = divmod(attempt, len(DIMENSIONS_EACH))
-            points = (self.mild_lsa if turn % 2 else self.lsa).points
-            dimensions = round(clusters * DIMENSIONS_EACH[place]) + 1
-            found = self.kmeans(directions(points[:, :dimensions]), clusters, attempt)
-            self._starts[clusters, attempt] = self.settle(found, START_STEPS)
-        return self._starts[clusters, attempt]
+        new = [(clusters, attempt) for attempt in range(attempts) if (clusters, attempt) not in self._starts]
+        # Each attempt's EM has a thread to itself, so its sums keep their order.
+        with ThreadPoolExecutor(THREADS) as pool:
+            settled = pool.map(partial(self.settle, steps=START_STEPS), starmap(self._seed, new))
+            self._starts.update(zip(new, settled, strict=True))
+        return [self._starts[clusters, attempt] for attempt in range(attempts)]
+
+    def _seed(self, clusters: int, attempt: int) -> Grouping:
+        turn, place = divmod(attempt, len(DIMENSIONS_EACH))
+        points = (self.mild_lsa if turn % 2 else self.lsa).points
+        dimensions = round(clusters * DIMENSIONS_EACH[place]) + 1
+        return self.kmeans(directions(points[:, :dimensions]), clusters, attempt)
 
     def kmeans(self, points: np.ndarray, clusters: int, attempt: int = 0) -> Grouping:
         seed = (self.settings.seed * 1_000 + attempt) % 2**32

@@ -73,5 +73,6 @@ def _sources(pages: Pages, features: Features) -> list[TermCounts]:
 
 def _counts(sources: list[TermCounts], terms: pa.StringArray) -> sp.csr_array:
     """Each row is in the order of the terms, so that sums along it are the same in every batch."""
-    first, *others = (source.project(terms).astype(np.float32).sorted_indices() for source in sources)
+    # Going by columns and back sorts the rows in linear time.
+    first, *others = (source.project(terms).tocsc().tocsr().astype(np.float32) for source in sources)
     return sum(others, first)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from nonword_spark.commands.ingest import INGESTED, read, working_in
+from nonword_spark.commands.ingest import read, working_in
 from nonword_spark.config import Settings
 from nonword_spark.patterns.pattern import patterns_to_table
 from nonword_spark.stages.clusters import clusters_table
@@ -10,7 +10,7 @@ from nonword_spark.stages.corpus import Corpus
 from nonword_spark.stages.inputs import Inputs
 from nonword_spark.store.manifest import manifest
 from nonword_spark.store.models import TrainedModel
-from nonword_spark.store.output import REPORT
+from nonword_spark.store.output import INGESTED, REPORT
 from nonword_spark.store.runs import Run
 from nonword_spark.store.tables import parts_in, write_table
 

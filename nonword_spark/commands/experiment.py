@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from nonword_spark import files
 from nonword_spark.clustering.pages import OTHER, Pages
-from nonword_spark.commands.ingest import INGESTED, read, working_in
+from nonword_spark.commands.ingest import read, working_in
 from nonword_spark.engine.tasks import parallel_map
 from nonword_spark.errors import UsageError
 from nonword_spark.experiments.plan import Trial, plan_trials
@@ -20,6 +20,7 @@ from nonword_spark.pipeline import Pipeline
 from nonword_spark.report.plots import figures
 from nonword_spark.stages.inputs import Inputs
 from nonword_spark.store.manifest import manifest
+from nonword_spark.store.output import INGESTED
 from nonword_spark.store.runs import Run
 from nonword_spark.store.tables import write_table
 

@@ -16,12 +16,10 @@ from nonword_spark.store.bundles import Bundle
 from nonword_spark.store.intake import Intake
 from nonword_spark.store.manifest import manifest
 from nonword_spark.store.models import TrainedModel
-from nonword_spark.store.output import Output
+from nonword_spark.store.output import INGESTED, Output
 from nonword_spark.store.runs import STAGES, Run, document_files
 from nonword_spark.store.schemas import SKIPPED
 from nonword_spark.store.tables import write_table
-
-INGESTED = ("documents", "skipped")
 
 
 def ingest(paths: Sequence[str], out: str, settings: Settings, *, share: float = 1, overwrite: bool = False) -> Run:
@@ -33,10 +31,10 @@ def ingest(paths: Sequence[str], out: str, settings: Settings, *, share: float =
 
 @contextmanager
 def working_in(
-    out: str, results: Sequence[str], overwrite: bool, inputs: Sequence[str]
+    out: str, results: Sequence[str], overwrite: bool, inputs: Sequence[str], preload: Sequence[str] = ()
 ) -> Iterator[tuple[Output, StageRunner]]:
     output = Output.claim(out, results, overwrite=overwrite, inputs=inputs)
-    with spark_session(output.target) as spark:
+    with spark_session(output.target, preload) as spark:
         yield output, StageRunner(spark, output.path(STAGES))
 
 

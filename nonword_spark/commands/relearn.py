@@ -12,14 +12,14 @@ from nonword_spark.engine.stages import StageRunner, digest
 from nonword_spark.errors import UsageError
 from nonword_spark.job import Job
 from nonword_spark.patterns.rules import Rules
-from nonword_spark.pipeline import LEARNED, Learned, Pipeline
+from nonword_spark.pipeline import Learned, Pipeline
 from nonword_spark.stages.corpus import Corpus
 from nonword_spark.stages.inputs import Inputs
 from nonword_spark.store.changes import changes_between
 from nonword_spark.store.intake import Intake
 from nonword_spark.store.manifest import manifest
 from nonword_spark.store.models import TrainedModel
-from nonword_spark.store.output import Output
+from nonword_spark.store.output import LEARNED, Output
 from nonword_spark.store.runs import STAGES, Run, version_folder
 from nonword_spark.store.tables import Json, read_table, write_table
 from nonword_spark.store.versions import Store

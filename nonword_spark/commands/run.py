@@ -5,22 +5,21 @@ from collections.abc import Sequence
 
 from pyspark.sql import DataFrame
 
-from nonword_spark.commands.ingest import INGESTED, accept, read, working_in
+from nonword_spark.commands.ingest import accept, read, working_in
 from nonword_spark.engine.stages import StageRunner
 from nonword_spark.job import Job
-from nonword_spark.pipeline import LEARNED, Pipeline
 from nonword_spark.stages.corpus import Corpus
 from nonword_spark.stages.frames import ingest_frame
 from nonword_spark.stages.inputs import Inputs
 from nonword_spark.store.intake import Intake
 from nonword_spark.store.manifest import manifest
-from nonword_spark.store.output import Output
+from nonword_spark.store.output import INGESTED, LEARNED, Output
 from nonword_spark.store.runs import STAGES, Run
 
 
 def run(paths: Sequence[str], out: str, job: Job, *, share: float = 1, overwrite: bool = False) -> Run:
     inputs = Inputs.find(paths, job.settings, share)
-    with working_in(out, INGESTED + LEARNED, overwrite, inputs.paths) as (output, runner):
+    with working_in(out, INGESTED + LEARNED, overwrite, inputs.paths, ["nonword_spark.pipeline"]) as (output, runner):
         return _learn(job, output, runner, *read(inputs, output, runner), inputs=paths)
 
 
@@ -36,5 +35,8 @@ def learn_from_frame(pages: DataFrame, out: str, job: Job) -> Run:
 
 
 def _learn(job: Job, output: Output, runner: StageRunner, intake: Intake, corpus: Corpus, **facts: object) -> Run:
+    # scikit-learn takes seconds to import, which `run` spends while the JVM starts.
+    from nonword_spark.pipeline import Pipeline
+
     facts |= Pipeline(job, output, runner).learn(corpus).facts
     return output.commit(manifest("run", job.settings, intake, **facts, **runner.facts()))

@@ -3,13 +3,13 @@
 import os
 import re
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
+from importlib import import_module
 from pathlib import Path
 
 from pyspark import SparkConf, SparkContext
@@ -36,15 +36,18 @@ DEFAULTS = {
 
 
 @contextmanager
-def spark_session(log_folder: str) -> Iterator[SparkSession]:
-    """The process's session if it has one; else a new one, whose JVM ends with the block."""
+def spark_session(log_folder: str, preload: Sequence[str] = ()) -> Iterator[SparkSession]:
+    """The process's session if it has one; else a new one, whose JVM ends with the block.
+
+    The modules of `preload` are imported while a local JVM starts.
+    """
     log_file = files.join(
         log_folder if files.is_local(log_folder) else tempfile.mkdtemp(prefix="nonword-"), "spark.log"
     )
     with ExitStack() as started:
         if (spark := SparkSession.getActiveSession()) is None:
             submitted = "PYSPARK_GATEWAY_PORT" in os.environ
-            spark = started.enter_context(_submitted() if submitted else local_session(log_file))
+            spark = started.enter_context(_submitted() if submitted else local_session(log_file, preload))
         with explained(log_file):
             check_executors(spark)
             yield spark
@@ -63,20 +66,22 @@ def _submitted() -> Iterator[SparkSession]:
 
 
 @contextmanager
-def local_session(log_file: str) -> Iterator[SparkSession]:
+def local_session(log_file: str, preload: Sequence[str] = ()) -> Iterator[SparkSession]:
     """A session on all cores, bound to loopback. A process can have only one in its life."""
     _require_java()
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     os.environ["SPARK_LOCAL_HOSTNAME"] = "localhost"
     conf = SparkConf(loadDefaults=False).setAll(list((DEFAULTS | _local_settings(usable_cores())).items()))
     with Path(log_file).open("wb") as log, ThreadPoolExecutor(1) as launcher:
-        # In a thread that Ctrl-C does not reach: a JVM whose launch is cut short never exits.
+        # In a thread that Ctrl-C does not reach: a JVM whose launch is cut short never exits. That also keeps PySpark
+        # from setting its own handler, which talks to the JVM in the middle of the call that it interrupts.
         launch = launcher.submit(launch_gateway, conf, {"stdout": log, "stderr": log, "start_new_session": True})
+        context = launcher.submit(lambda: SparkContext(conf=conf, gateway=launch.result()))
         try:
+            for module in preload:
+                import_module(module)
             with explained(log_file):
-                spark = SparkSession(SparkContext(conf=conf, gateway=launch.result()))
-            # PySpark's own handler talks to the JVM in the middle of the call that it interrupts.
-            signal.signal(signal.SIGINT, signal.default_int_handler)
+                spark = SparkSession(context.result())
             # Its server of accumulators, which we do not use, prints a traceback when the JVM leaves.
             spark.sparkContext._accumulatorServer.handle_error = lambda *_: None  # type: ignore[method-assign]
             yield spark
@@ -108,7 +113,8 @@ def _local_settings(cores: int) -> dict[str, str]:
         # The JVM has so little to do that its optimising compiler would take more time than it saves.
         "spark.driver.extraJavaOptions": "-XX:+UseParallelGC -XX:TieredStopAtLevel=1",
         "spark.ui.enabled": "false",
-        "spark.sql.shuffle.partitions": str(4 * cores),
+        "spark.sql.artifact.isolation.enabled": "false",
+        "spark.sql.shuffle.partitions": str(2 * cores),
     }
 
 

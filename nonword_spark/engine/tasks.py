@@ -3,7 +3,8 @@
 import gc
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeVar
+from functools import reduce
+from typing import Any, TypeVar
 
 import pyarrow as pa
 from pyspark import cloudpickle
@@ -14,9 +15,8 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 PICKLED = pa.schema({"number": pa.int64(), "value": pa.binary()})
-WAVES = 4
-FAN_IN = 16
-ROWS_AT_ONCE = 500_000
+WAVES = 2
+FAN_IN = 8
 
 
 def is_local(spark: SparkSession) -> bool:
@@ -36,10 +36,10 @@ def rows_from(
 ) -> DataFrame:
     """A DataFrame of the rows that `produce` makes from each partition's share of the tasks."""
     # Pickled one by one, so that a worker unpacks only its own.
-    packed = spark.sparkContext.broadcast([cloudpickle.dumps(task) for task in tasks])
+    sent = spark.sparkContext.broadcast([cloudpickle.dumps(task) for task in tasks])
 
     def run(numbers: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        share = (pickle.loads(packed.value[number]) for batch in numbers for number in batch["id"].to_pylist())
+        share = (pickle.loads(sent.value[number]) for batch in numbers for number in batch["id"].to_pylist())
         for rows in produce(share):
             yield from pa.table(rows).select(schema.names).cast(schema).to_batches()
         # Spark collects garbage after every task. Going over all libraries and caches would take longer than most.
@@ -60,31 +60,35 @@ def parallel_map(
 
     def produce(share: Iterator[tuple[int, Task]]) -> Iterator[pa.Table]:
         for number, task in share:
-            yield pa.table([[number], [pickle.dumps(function(task))]], schema=PICKLED)
+            yield packed([(number, function(task))])
 
     numbered = list(enumerate(tasks))
     if not numbered:
         return []
     results = rows_from(spark, numbered, produce, PICKLED, partitions).toArrow().sort_by("number")
-    return [pickle.loads(value.as_buffer()) for value in results["value"]]
+    return list(unpacked(results))
 
 
-def gather(summaries: DataFrame, combine: Callable[[Iterable[pa.RecordBatch]], Iterator[pa.RecordBatch]]) -> pa.Table:
-    """Combine the summaries of all partitions into one. On a large cluster, executors combine them first."""
-    spark = summaries.sparkSession
-    if max(WAVES * slots(spark), int(spark.conf.get("spark.sql.shuffle.partitions") or 0)) > FAN_IN:
-        summaries = summaries.repartition(FAN_IN).mapInArrow(combine, summaries.schema)
-    gathered = summaries.toArrow()
-    return pa.Table.from_batches(combine(gathered.to_batches()), gathered.schema)
+def packed(numbered: Iterable[tuple[int, object]]) -> pa.Table:
+    """Values as rows that the JVM carries without looking inside."""
+    return pa.Table.from_pylist(
+        [{"number": number, "value": pickle.dumps(value)} for number, value in numbered], PICKLED
+    )
 
 
-def in_chunks(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
-    """Small batches joined into tables that are worth a call each."""
-    waiting: list[pa.RecordBatch] = []
-    for batch in filter(len, batches):
-        waiting.append(batch)
-        if sum(map(len, waiting)) >= ROWS_AT_ONCE:
-            yield pa.Table.from_batches(waiting).combine_chunks()
-            waiting = []
-    if waiting:
-        yield pa.Table.from_batches(waiting).combine_chunks()
+def unpacked(rows: pa.Table | pa.RecordBatch) -> Iterator[Any]:
+    return (pickle.loads(value.as_buffer()) for value in rows["value"])
+
+
+def gather(summaries: DataFrame, count: int, combine: Callable[[Result, Result], Result]) -> Result:
+    """Combine up to `count` packed values into one, in a tree, so that no process gets more than a few."""
+
+    def combine_some(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        values = (value for batch in batches for value in unpacked(batch))
+        for first in values:
+            yield from packed([(0, reduce(combine, values, first))]).to_batches()
+
+    while count > FAN_IN:
+        count = -(-count // FAN_IN)
+        summaries = summaries.repartition(count).mapInArrow(combine_some, summaries.schema)
+    return reduce(combine, unpacked(summaries.toArrow()))

@@ -1,4 +1,4 @@
-"""Stage 2: give each page its label, find its copies, and choose the sample that the driver learns from."""
+"""Give each page its label, find its copies, and choose the sample that the driver learns from."""
 
 from dataclasses import dataclass
 from functools import partial

@@ -1,4 +1,4 @@
-"""The last stage: count each cluster's pages, and name it from a bounded number of them."""
+"""Describe each cluster from a bounded number of its pages."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence

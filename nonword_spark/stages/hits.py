@@ -1,4 +1,4 @@
-"""Stage 5: how many pages and hosts of each cluster every pattern hits."""
+"""How many pages and hosts of each cluster every pattern hits."""
 
 from collections.abc import Sequence
 
@@ -19,7 +19,7 @@ def count_hits(classed: Corpus, patterns: Sequence[Pattern]) -> pa.Table:
         nonwords = TermCounts.from_columns(pages["nonwords"], pages["nonword_counts"])
         return matcher.hits(nonwords, TermCounts.from_columns(pages["words"], pages["word_counts"]))
 
-    return term_totals(classed, ["words", "word_counts", "nonwords", "nonword_counts"], hits).toArrow()
+    return term_totals(classed, ["words", "word_counts", "nonwords", "nonword_counts"], hits)
 
 
 def recount_patterns(assigned: Corpus, patterns: Sequence[Pattern]) -> list[Pattern]:
@@ -34,4 +34,4 @@ def recount_patterns(assigned: Corpus, patterns: Sequence[Pattern]) -> list[Patt
 
     if not patterns:
         return []
-    return measure_patterns(patterns, term_totals(assigned, ["matches"], listed).toArrow(), cluster_sizes(assigned))
+    return measure_patterns(patterns, term_totals(assigned, ["matches"], listed), cluster_sizes(assigned))

@@ -1,4 +1,4 @@
-"""Stage 1: from the input to `documents/` and `skipped/`, a file or a few for each task."""
+"""From the input to `documents/` and `skipped/`, a file or a few for each task."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack

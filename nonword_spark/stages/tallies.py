@@ -1,7 +1,7 @@
 """Count the pages and hosts of clusters, and of terms in each cluster, over the corpus. Duplicates count once.
 
-Telling distinct hosts needs a row for each term on each host. Those rows cross the shuffle in Arrow parcels, which
-costs the JVM nothing; Spark then adds up the far fewer totals of the parcels.
+Spark groups and aggregates twice: by term and host, to tell distinct hosts, and then by term. The rows travel in
+Arrow parcels, a bucket of keys to each, since the JVM would take longer over single rows than all the rest.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -11,58 +11,74 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse as sp
-from pyspark.sql import DataFrame, Window
-from pyspark.sql import functions as f
 
-from nonword_spark.engine.tasks import in_chunks, slots
+from nonword_spark.engine.tasks import PICKLED, gather, packed, slots, unpacked
 from nonword_spark.patterns.salience import hash_terms
-from nonword_spark.patterns.tally import ClusterSizes, tally, total
+from nonword_spark.patterns.tally import TALLIES, ClusterSizes, add_totals, tally, total
 from nonword_spark.stages.corpus import Corpus
 from nonword_spark.text.counts import TermCounts
 
 TermsOf = Callable[[pa.RecordBatch], TermCounts]
 
-PARCELS = pa.schema({"bucket": pa.int32(), "tallies": pa.binary()})
+ROWS_AT_ONCE = 500_000
 ROWS_A_BUCKET = 1_000_000
 # Beyond this many buckets, each term is spread over several by host, so that no common term overfills one.
 BUCKETS_A_TERM_FITS = 32
 
 
-def term_totals(corpus: Corpus, columns: Sequence[str], terms_of: TermsOf) -> DataFrame:
-    """(cluster, term, docs, hosts, all_docs), as `patterns.tally.total` gives for pages in memory."""
-    pack = partial(_parcels, terms_of, slots(corpus.spark) + corpus.nonwords // ROWS_A_BUCKET)
-    parcels = corpus.fold(["cluster", "host", "copies", *columns], pack, PARCELS)
-    subtotals = parcels.groupBy("bucket").applyInArrow(_subtotals, "cluster string, term string, docs long, hosts long")
-    sums = (f.sum(name).alias(name) for name in ("docs", "hosts"))
-    totals = subtotals.repartition("term").groupBy("cluster", "term").agg(*sums)
-    return totals.withColumn("all_docs", f.sum("docs").over(Window.partitionBy("term")))
+def term_totals(
+    corpus: Corpus,
+    columns: Sequence[str],
+    terms_of: TermsOf,
+    finish: Callable[[int, pa.Table], pa.Table] = lambda _, totals: totals,
+    combine: Callable[[pa.Table, pa.Table], pa.Table] = lambda *tables: pa.concat_tables(tables),
+) -> pa.Table:
+    """(cluster, term, docs, hosts, all_docs), as `patterns.tally.total` gives for pages in memory.
+
+    Where that is too much for the driver, `finish` gets each bucket's number and totals on the executors, and
+    `combine` joins what it returns.
+    """
+    buckets = slots(corpus.spark) + corpus.nonwords // ROWS_A_BUCKET
+
+    def count_hosts(parcels: pa.Table) -> pa.Table:
+        subtotals = total(pa.concat_tables(unpacked(parcels)))
+        return _parcelled(subtotals, _drawn(subtotals["term"], buckets))
+
+    def add_up(parcels: pa.Table) -> pa.Table:
+        return packed([(0, finish(parcels["number"][0].as_py(), add_totals(pa.concat_tables(unpacked(parcels)))))])
+
+    tallies = corpus.fold(["cluster", "host", "copies", *columns], partial(_tallies, terms_of, buckets), PICKLED)
+    subtotals = tallies.groupBy("number").applyInArrow(count_hosts, tallies.schema)
+    return gather(subtotals.groupBy("number").applyInArrow(add_up, tallies.schema), buckets, combine)
 
 
 def cluster_sizes(corpus: Corpus) -> ClusterSizes:
     def one_term_on_every_page(pages: pa.RecordBatch) -> TermCounts:
         return TermCounts(pa.array([""]), sp.csr_array(np.ones((len(pages), 1), np.int32)))
 
-    rows = sorted(term_totals(corpus, [], one_term_on_every_page).collect())
-    return ClusterSizes({row.cluster: row.docs for row in rows}, {row.cluster: row.hosts for row in rows})
+    rows = term_totals(corpus, [], one_term_on_every_page).sort_by("cluster").to_pylist()
+    return ClusterSizes(*({row["cluster"]: row[name] for row in rows} for name in ("docs", "hosts")))
 
 
-def _parcels(terms_of: TermsOf, buckets: int, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+def _tallies(terms_of: TermsOf, buckets: int, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
     """All the rows of one term on one host go to the same bucket, so the buckets' counts of hosts add up."""
-    tallies = (
-        batch
-        for pages in batches
-        for batch in tally(terms_of(pages), _counted_clusters(pages), pages["host"]).to_batches()
-    )
-    for rows in in_chunks(tallies):
+    for rows in _joined(tally(terms_of(pages), _counted_clusters(pages), pages["host"]) for pages in batches):
         spread = _drawn(rows["host"], -(-buckets // BUCKETS_A_TERM_FITS))
-        bucket = (_drawn(rows["term"], buckets) + spread) % buckets
-        order = np.argsort(bucket, kind="stable")
-        numbers, starts = np.unique(bucket[order], return_index=True)
-        yield pa.record_batch([numbers, [_packed(rows.take(own)) for own in np.split(order, starts[1:])]], PARCELS)
+        yield _parcelled(rows, (_drawn(rows["term"], buckets) + spread) % buckets)
 
 
 def _counted_clusters(pages: pa.RecordBatch) -> pa.StringArray:
     return pc.if_else(pc.greater(pages["copies"], 0), pages["cluster"], None)
+
+
+def _joined(tallies: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    waiting = TALLIES.empty_table()
+    for rows in tallies:
+        waiting = pa.concat_tables([waiting, rows])
+        if len(waiting) >= ROWS_AT_ONCE:
+            yield waiting
+            waiting = TALLIES.empty_table()
+    yield waiting
 
 
 def _drawn(names: pa.ChunkedArray, choices: int) -> np.ndarray:
@@ -70,13 +86,8 @@ def _drawn(names: pa.ChunkedArray, choices: int) -> np.ndarray:
     return (hash_terms(coded.dictionary) * choices).astype(np.int32)[coded.indices.to_numpy()]
 
 
-def _packed(tallies: pa.Table) -> bytes:
-    sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, tallies.schema) as writer:
-        writer.write_table(tallies)
-    return sink.getvalue().to_pybytes()
-
-
-def _subtotals(parcels: pa.Table) -> pa.Table:
-    tallies = (pa.ipc.open_stream(parcel.as_buffer()).read_all() for parcel in parcels["tallies"])
-    return total(pa.concat_tables(tallies)).drop_columns("all_docs")
+def _parcelled(rows: pa.Table, bucket: np.ndarray) -> pa.Table:
+    """No rows make one empty parcel, so that there is always a result."""
+    order, rows = np.argsort(bucket, kind="stable"), rows.combine_chunks()
+    numbers, starts = np.unique(bucket[order], return_index=True)
+    return packed(zip(numbers.tolist() or [0], map(rows.take, np.split(order, starts[1:])), strict=True))

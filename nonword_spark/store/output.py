@@ -15,6 +15,8 @@ from nonword_spark.store.tables import Json
 log = logging.getLogger(__name__)
 
 REPORT = "report.html"
+INGESTED = ("documents", "skipped")
+LEARNED = ("salience", "patterns", "assignments", "clusters", "map", "model", REPORT)
 
 
 @dataclass(frozen=True)
