@@ -88,7 +88,7 @@ def test_trying_a_token(visit, tmp_path):
 def test_copying_sql(visit, tmp_path):
     pattern = Pattern("cars", r"\${1,2}<b>'&amp;  €" + "x" * 400)
     page = visit(make_run(tmp_path, patterns=[pattern]))
-    page.get_by_role("button", name="Copy Spark SQL").click()
+    page.get_by_role("button", name="Copy for Spark").click()
     page.get_by_role("button", name="Copied").wait_for()
     assert page.evaluate("navigator.clipboard.readText()") == spark_sql(pattern.regex)
 
@@ -96,7 +96,7 @@ def test_copying_sql(visit, tmp_path):
 def test_without_a_clipboard_the_sql_is_selected(visit, tmp_path):
     page = visit(make_run(tmp_path))
     page.evaluate("delete Navigator.prototype.clipboard")
-    page.get_by_role("button", name="Copy Spark SQL").first.click()
+    page.get_by_role("button", name="Copy for Spark").first.click()
     assert page.evaluate("getSelection().toString()") == spark_sql(PATTERNS[0].regex)
 
 

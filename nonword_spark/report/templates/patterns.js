@@ -28,7 +28,7 @@ async function copySql(button, body, status) {
   try {
     await navigator.clipboard.writeText(sql.textContent);
     button.textContent = "Copied";
-    setTimeout(() => (button.textContent = "Copy Spark SQL"), 1500);
+    setTimeout(() => (button.textContent = "Copy for Spark"), 1500);
   } catch {
     // Browsers keep the clipboard from pages served over plain HTTP.
     setOpen(body, true);
