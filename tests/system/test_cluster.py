@@ -91,13 +91,15 @@ def test_the_archive_leaves_out_spark(archive):
     assert not [name for name in listed if name.startswith("./pyspark")]
 
 
-def test_a_cluster_that_loses_an_executor_gives_local_modes_result(cluster, archive, crawl, unbroken, tmp_path):
+def test_a_cluster_that_loses_its_executors_gives_local_modes_result(cluster, archive, crawl, unbroken, tmp_path):
     options, workers = cluster
     driver = submit(*options, "--conf", f"spark.archives={archive}#env", "jobs/run.py", *crawl, "--out", tmp_path)
     read_until(driver, "Reading")
-    wait_for(lambda: len(list(tmp_path.glob("documents/.*"))) == len(workers), seconds=300)
-    (executor,) = psutil.Process(workers[0].pid).children()
-    executor.kill()
+    wait_for(lambda: any(tmp_path.glob("documents/*.parquet")), seconds=300)
+    # Either may be the one at work, and the master starts new ones.
+    for worker in workers:
+        for executor in psutil.Process(worker.pid).children():
+            executor.kill()
     assert "Lost executor" in finish(driver)
     assert outcome(tmp_path) == unbroken
 
