@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from nonword_spark.clustering.fitting import Fit, fit_sample, with_patterns
 from nonword_spark.clustering.layout import layout
 from nonword_spark.clustering.model import Model
-from nonword_spark.clustering.pages import OTHER, PAGE_COLUMNS, Pages
+from nonword_spark.clustering.pages import LEARNED_FROM, OTHER, Pages
 from nonword_spark.clustering.refining import needs_refining
 from nonword_spark.engine.stages import StageRunner
 from nonword_spark.engine.tasks import parallel_map
@@ -37,7 +37,6 @@ from nonword_spark.store.tables import Json, write_table
 from nonword_spark.text.fingerprint import fingerprint
 from nonword_spark.topics.naming import choose_names
 
-LEARNED_FROM = [*PAGE_COLUMNS, "copies"]
 PAGES_ON_MAP = 2000
 
 

@@ -57,7 +57,7 @@ def relearn(paths: Sequence[str], store_path: str, job: Job, show: Callable[[Run
 
 def _next_version(store: Store, shards: list[Shard], job: Job, identity: str) -> Run:
     versions, current = store.versions(), store.current()
-    number, previous = max(versions, default=0) + 1, _starting_point(store)
+    number, previous = max(versions, default=0) + 1, _starting_point(versions, current)
     most_lost = job.settings.crawl.max_lost_share
     history = {
         "version": number,
@@ -96,11 +96,10 @@ def _compare(previous: TrainedModel | None, learned: Learned) -> Json | None:
     return compare_models(previous.classifier, learned.model.classifier, learned.held_out)
 
 
-def _starting_point(store: Store) -> TrainedModel | None:
+def _starting_point(versions: dict[int, Run], current: int | None) -> TrainedModel | None:
     """The current model, told of the cluster ids that later versions have used up."""
-    if store.current() is None:
+    if current is None:
         return None
-    current = TrainedModel.load(store.folder)
-    newest = TrainedModel.load(store.versions()[max(store.versions())].folder)
-    ids_used = max(current.classifier.ids_used, newest.classifier.ids_used)
-    return replace(current, classifier=replace(current.classifier, ids_used=ids_used))
+    models = {number: TrainedModel.load(versions[number].folder) for number in {current, max(versions)}}
+    ids_used = max(model.classifier.ids_used for model in models.values())
+    return replace(models[current], classifier=replace(models[current].classifier, ids_used=ids_used))

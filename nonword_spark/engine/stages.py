@@ -41,7 +41,7 @@ class StageRunner:
 
     def once(self, stage: str, doing: str, depends_on: object, compute: Callable[[], Bundle]) -> Bundle:
         """The stage's result. It is reused if it depends on the same, and every stage before it was reused."""
-        index_file = files.join(self.folder, stage, "stage.json")
+        index_file = self._index_file(stage)
         key = digest(self.last_token, depends_on)
         kept = read_bundle(index_file)
         if kept and kept.facts["key"] == key:
@@ -57,7 +57,7 @@ class StageRunner:
         return Bundle(kept.tables, kept.facts["result"])
 
     def forget(self, stage: str) -> None:
-        files.delete(files.join(self.folder, stage, "stage.json"))
+        files.delete(self._index_file(stage))
 
     @contextmanager
     def timed(self, stage: str, doing: str) -> Iterator[None]:
@@ -72,6 +72,9 @@ class StageRunner:
 
     def facts(self) -> Json:
         return {"spark": self.spark.version, "seconds": self.seconds, "reused": self.reused}
+
+    def _index_file(self, stage: str) -> str:
+        return files.join(self.folder, stage, "stage.json")
 
     def _report_tasks(self, started: float, finished: threading.Event) -> None:
         # The session may be stopped under this thread.

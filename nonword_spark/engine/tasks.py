@@ -27,6 +27,10 @@ def slots(spark: SparkSession) -> int:
     return spark.sparkContext.defaultParallelism
 
 
+def partitions_for(spark: SparkSession, tasks: int, most: int | None = None) -> int:
+    return max(1, min(tasks, most or WAVES * slots(spark)))
+
+
 def rows_from(
     spark: SparkSession,
     tasks: Sequence[Task],
@@ -46,7 +50,7 @@ def rows_from(
         gc.collect()
         gc.freeze()
 
-    count = max(1, min(len(tasks), partitions or WAVES * slots(spark)))
+    count = partitions_for(spark, len(tasks), partitions)
     return spark.range(0, len(tasks), 1, count).mapInArrow(run, from_arrow_schema(schema))
 
 
